@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+project(inorder VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Runs handlers for late, early and repeated events as if they had come in order")
+
+# An app that pulls this project in gets the library alone.
+option(INORDER_COMMAND "Build the inorder command" ${PROJECT_IS_TOP_LEVEL})
+option(INORDER_RULES_FILE "Build inorder::rules_file (needs simdjson and toml++)" ${INORDER_COMMAND})
+option(INORDER_EXAMPLES "Build the example apps (needs Protocol Buffers and NATS)" OFF)
+option(INORDER_BENCH "Build the benchmark" OFF)
+option(INORDER_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests" ON)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_CXX_EXTENSIONS OFF)
+  set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+  endif()
+  add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+                      $<$<BOOL:${INORDER_WERROR}>:-Werror>)
+endif()
+
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(lib)
+if(INORDER_RULES_FILE OR INORDER_COMMAND)
+  add_subdirectory(lib/rules_file)
+endif()
+if(INORDER_COMMAND)
+  add_subdirectory(tools/inorder)
+endif()
+if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(INORDER_EXAMPLES)
+  add_subdirectory(docs/examples)
+endif()
+if(INORDER_BENCH)
+  add_subdirectory(tools/benchmark)
+endif()
+
+include(cmake/install.cmake)

@@ -1,0 +1,11 @@
+# What inorder::inorder links. An app that already has one of these targets keeps its own.
+find_package(Threads REQUIRED)
+if(NOT TARGET SQLite::SQLite3)
+  find_package(SQLite3 3.37 REQUIRED)
+endif()
+if(NOT TARGET SQLiteCpp)
+  find_package(SQLiteCpp REQUIRED)
+endif()
+if(NOT TARGET Boost::headers)
+  find_package(Boost 1.74 CONFIG REQUIRED)
+endif()

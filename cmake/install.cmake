@@ -1,0 +1,3 @@
+if(INORDER_COMMAND AND TARGET inorder_command)
+  install(TARGETS inorder_command)
+endif()

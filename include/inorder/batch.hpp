@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "inorder/transaction.hpp"
+#include "inorder/verdict.hpp"
+
+namespace inorder {
+
+struct Admission {
+  Ordinal ordinal = 0;
+  bool duplicate = false;
+};
+
+/// Which pending verdicts an action takes: those that match every field that is set.
+struct Selection {
+  std::optional<Ordinal> ordinal{};
+  std::optional<std::string> rule{};
+  std::optional<Reason> reason{};
+};
+
+/// One write in progress, lent by `Store::write`. All of it commits, or none.
+class Batch : public Writer {
+ public:
+  explicit Batch(engine::Engine& engine) : Writer(engine) {}
+
+  /// Logs the event, asks its rules, and runs all that it releases. The receipt has the verdicts.
+  Admission ingest(const Event& event);
+
+  /// Logs input that could not be made into an event, parked as invalid. The same bytes again are
+  /// a duplicate. If `bytes` is only the start of the input, `digest` is any hash of the whole.
+  Admission reject(std::string_view bytes, std::string_view why, std::uint64_t digest = 0);
+
+  /// Keeps a broker's offset or a sync token, in the same commit as the events that it covers.
+  void save_position(std::string_view name, std::string_view value);
+
+  /// Saves a named reader's place among the applied events. `prune` keeps what lies above it,
+  /// until `forget_reader`.
+  void mark_read(std::string_view reader, Step through);
+  void forget_reader(std::string_view reader);
+
+  // The operator actions. Each is recorded and marks work due. The work of this process's rules
+  // runs at once; the rest is left for a process that has those rules.
+
+  /// Decides parked and delayed events again, with their retries restored. A conflict or a late one
+  /// then runs. Returns how many were selected.
+  std::int64_t retry(const Selection& which);
+
+  /// Gives pending events up. A number in a sequence counts as skipped.
+  std::int64_t discard(const Selection& which);
+
+  /// Passes a sequence's lowest gap, and returns it. Throws if there is none to pass.
+  Gap skip(std::string_view key);
+
+  /// Forgets a key's watermark, and decides again what its holder beat and what is pending under
+  /// it. Returns how many those are. Throws `Code::not_found` if there is nothing to forget.
+  std::int64_t reset(std::string_view key);
+
+  /// Offers the logged events in (`after`, `through`] to one of this process's rules, unless it has
+  /// seen them. Returns how many it took. `Store::replay` does the whole log in small writes.
+  std::int64_t replay(std::string_view rule, Ordinal after = 0, Ordinal through = INT64_MAX);
+
+  /// Blanks, for good, the payloads of events with this key or this prerequisite, and discards
+  /// those that are pending. Returns how many. See `Receipt::erasure_pending`.
+  std::int64_t erase(std::string_view key);
+  std::int64_t erase_prefix(std::string_view prefix);
+};
+
+}  // namespace inorder

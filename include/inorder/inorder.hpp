@@ -1,0 +1,7 @@
+#pragma once
+
+// Everything in `inorder::inorder`. To learn the library, read `rules.hpp` and `store.hpp`.
+
+#include "inorder/migrate.hpp"
+#include "inorder/rules.hpp"
+#include "inorder/store.hpp"

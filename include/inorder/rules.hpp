@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <initializer_list>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "inorder/result.hpp"
+#include "inorder/rule.hpp"
+#include "inorder/rule_builder.hpp"
+
+namespace inorder {
+
+/// What a known id with other content means.
+enum class OnConflict : std::uint8_t {
+  park,       ///< Log it, and park it for a person.
+  duplicate,  ///< Trust the id: it is a redelivery.
+};
+
+/// One event type or several. At equal versions, the type listed later wins.
+struct Types {
+  Types(const char* type) : names{type} {}
+  Types(std::string type) : names{std::move(type)} {}
+  Types(std::initializer_list<std::string> types) : names(types) {}
+  Types(std::vector<std::string> types) : names(std::move(types)) {}
+
+  std::vector<std::string> names;
+};
+
+/// Why a set of rules is refused.
+struct RuleFault {
+  std::string rule{};
+  std::string setting{};  ///< The setting at fault, as the rules file spells it.
+  std::string message{};  ///< What is wrong, and what to write instead.
+};
+
+/// The rules of one process. An event's rules run in the order declared.
+///
+///     rules.on<Edit>("edit", decode_edit)
+///         .key([](const Edit& e) { return inorder::key("edit", e.chat, e.message); })
+///         .after([](const Edit& e) { return inorder::key("message", e.chat, e.message); })
+///         .latest(&Edit::edited_at)
+///         .apply([](inorder::Transaction& tx, const Edit& e) { tx.exec(...); });
+class Rules {
+ public:
+  /// Starts a rule, which `apply` finishes. `decode` takes a `const Event&` and returns `T` or
+  /// `Result<T>`; if it fails, the event is parked as invalid.
+  template <class T, class Decode>
+  RuleBuilder<T> on(Types types, Decode decode) {
+    return RuleBuilder<T>(list_, std::move(types.names), std::move(decode));
+  }
+
+  /// Starts a rule on the event itself, with no decoding.
+  RuleBuilder<Event> on(Types types) {
+    return on<Event>(std::move(types), [](const Event& event) { return event; });
+  }
+
+  void add(Rule rule) { list_.push_back(std::move(rule)); }
+
+  /// Gives the named rule this handler in place of its own: C++ for a rule from a rules file.
+  /// The handler returns nothing or a `Result<>`, and finds its event in `Transaction::event`.
+  template <std::invocable<Transaction&> Handler>
+  Result<> handle(std::string_view name, Handler handler) {
+    return attempt([&] {
+      named(name).handle = [handler](Transaction& tx, const Claim&) mutable {
+        detail::call(handler, tx);
+      };
+    });
+  }
+
+  /// Gives each event that has no id a digest of its type and payload as one.
+  void identify_by_content() { ids_from_content_ = true; }
+  void on_conflict(OnConflict meaning) { on_conflict_ = meaning; }
+
+  /// The first reason why `Store::open` would refuse these rules, if there is one.
+  [[nodiscard]] std::optional<RuleFault> find_fault() const;
+
+  [[nodiscard]] const std::vector<Rule>& list() const { return list_; }
+  [[nodiscard]] bool ids_from_content() const { return ids_from_content_; }
+  [[nodiscard]] OnConflict on_conflict() const { return on_conflict_; }
+
+ private:
+  Rule& named(std::string_view name);
+
+  std::vector<Rule> list_;
+  bool ids_from_content_ = false;
+  OnConflict on_conflict_ = OnConflict::park;
+};
+
+}  // namespace inorder

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "inorder/reader.hpp"
+#include "inorder/rule.hpp"
+
+namespace inorder {
+
+namespace engine {
+class Engine;
+struct Run;
+}  // namespace engine
+
+/// What a handler and a batch can both do.
+class Writer : public Reader {
+ public:
+  /// Runs one statement, prepared once and kept, with one argument for each parameter. Returns the
+  /// number of rows that it changed.
+  template <class... Args>
+  std::int64_t exec(std::string_view sql, const Args&... args) {
+    return exec_with(sql, std::array<Parameter, sizeof...(Args)>{Parameter(args)...});
+  }
+  std::int64_t exec_with(std::string_view sql, std::span<const Parameter> parameters);
+
+  /// A watermark test of one's own. Sets the key and wakes its waiters if `version` beats its
+  /// watermark or, with no version, if it is not yet set. False otherwise, and for a deleted key.
+  /// In a handler, equal versions are settled as ties, and the event becomes the holder.
+  bool advance(std::string_view key, const Version& version = {});
+
+  /// The store's clock, read once as this write began.
+  [[nodiscard]] Time now() const;
+
+ protected:
+  explicit Writer(engine::Engine& engine);
+  engine::Engine& engine() { return *engine_; }
+
+ private:
+  engine::Engine* engine_;
+};
+
+/// A handler's view of the transaction that logs its event. Its writes commit with the verdict
+/// `applied`, or not at all. A handler may run more than once and commits at most once, so effects
+/// outside the database belong in `Store::consume` or `Options::on_commit`.
+class Transaction : public Writer {
+ public:
+  Transaction(engine::Engine& engine, engine::Run& run);
+
+  [[nodiscard]] const Event& event() const;
+  [[nodiscard]] Ordinal ordinal() const;
+  [[nodiscard]] Time received_at() const;
+
+  /// The key, prerequisites and version that the rule read from the event.
+  [[nodiscard]] const Claim& claim() const;
+
+  /// True if it runs without what it waited for, under `OnTimeout::apply`.
+  [[nodiscard]] bool timed_out() const;
+
+  /// Answers "not yet": once the handler returns, its writes are rolled back, and it runs again
+  /// when `key` next moves. The rule's `timeout` limits the wait.
+  void wait_for(std::string key);
+
+  /// Answers "later", likewise. It uses up none of the rule's retries.
+  void retry_in(Duration pause);
+
+ private:
+  engine::Run* run_;
+};
+
+}  // namespace inorder

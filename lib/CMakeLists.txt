@@ -1,0 +1,25 @@
+# Each migration becomes one raw string literal in a generated list.
+file(GLOB migrations CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/migrations/*.sql)
+set(literals "")
+foreach(migration IN LISTS migrations)
+  file(READ ${migration} sql)
+  string(APPEND literals "R\"sql(${sql})sql\",\n")
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${migrations})
+file(CONFIGURE OUTPUT generated/migrations.inc CONTENT "@literals@" @ONLY)
+
+file(GLOB sources CONFIGURE_DEPENDS
+     model/*.cpp decide/*.cpp db/*.cpp tables/*.cpp engine/*.cpp inspect/*.cpp store/*.cpp
+     worker/*.cpp check/*.cpp)
+add_library(inorder ${sources})
+add_library(inorder::inorder ALIAS inorder)
+target_compile_features(inorder PUBLIC cxx_std_20)
+target_include_directories(inorder
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+         $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+  PRIVATE ${CMAKE_CURRENT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(inorder PUBLIC SQLiteCpp SQLite::SQLite3 Boost::headers Threads::Threads)
+set_target_properties(inorder PROPERTIES
+  POSITION_INDEPENDENT_CODE ON
+  VERSION ${PROJECT_VERSION}
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -1,0 +1,1 @@
+#include "inorder/result.hpp"
