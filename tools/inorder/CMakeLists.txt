@@ -1,0 +1,14 @@
+if(NOT TARGET inorder::rules_file)
+  return()
+endif()
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(inorder_command ${sources})
+target_link_libraries(inorder_command PRIVATE inorder::rules_file inorder::inorder CLI11::CLI11 fmt::fmt)
+set_source_files_properties(main.cpp PROPERTIES
+  COMPILE_DEFINITIONS INORDER_VERSION="${PROJECT_VERSION}")
+set_target_properties(inorder_command PROPERTIES
+  OUTPUT_NAME inorder
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)

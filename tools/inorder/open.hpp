@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "command.hpp"
+#include "inorder/rules_file.hpp"
+#include "inorder/view.hpp"
+
+namespace inorder::cli {
+
+/// A file's name as typed, made so that SQLite takes neither `:memory:` nor `file:x` for more.
+std::filesystem::path file_named(const std::string& name);
+
+/// Options with the clock of `--now`. `create` is false: few commands may create a file.
+Options options_for(const Call& call);
+
+/// The file of `--rules`, checked against the store at `database`, on top of `options_for`.
+RulesFile rules_for(const Call& call, const std::filesystem::path& database);
+
+/// `DB`, only to look.
+View open_view(const Call& call);
+
+}  // namespace inorder::cli
