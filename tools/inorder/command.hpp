@@ -26,6 +26,14 @@ Exit exit_for(Code code);
 /// Ends the command with `Exit::wrong_call`.
 [[noreturn]] void refuse(const std::string& message);
 
+/// The value of a call that looks for an event, a key or a rule. Naming one that the store does
+/// not have is a wrong call.
+template <class T>
+T must_exist(Result<T> result) {
+  if (!result && result.error().code == Code::not_found) refuse(result.error().message);
+  return std::move(result).value();
+}
+
 /// One thing that a call may hold: `DB` is positional, `--batch` with a `value` of `N` takes one,
 /// and `--flush` with none is a switch.
 struct Argument {
@@ -82,6 +90,19 @@ struct Command {
 
 [[gnu::weak]] Command ingest_command();
 [[gnu::weak]] Command tick_command();
+Command status_command();
+Command explain_command();
+Command tail_command();
+Command retry_command();
+Command discard_command();
+Command skip_command();
+Command reset_command();
+Command erase_command();
+Command replay_command();
+Command prune_command();
+Command backup_command();
+Command verify_command();
+Command migrate_command();
 [[gnu::weak]] Command check_command();
 
 }  // namespace inorder::cli

@@ -19,4 +19,17 @@ RulesFile rules_for(const Call& call, const std::filesystem::path& database) {
 
 View open_view(const Call& call) { return View::open(file_named(call.text("DB"))).value(); }
 
+Store open_store(const Call& call, std::function<void(const Receipt&)> on_commit) {
+  const std::filesystem::path file = file_named(call.text("DB"));
+  Rules rules;
+  Options options = options_for(call);
+  if (call.has("--rules")) {
+    RulesFile loaded = rules_for(call, file);
+    rules = std::move(loaded.rules);
+    options = std::move(loaded.options);
+  }
+  options.on_commit = std::move(on_commit);
+  return Store::open(file, std::move(rules), std::move(options)).value();
+}
+
 }  // namespace inorder::cli

@@ -5,6 +5,7 @@
 
 #include "command.hpp"
 #include "inorder/rules_file.hpp"
+#include "inorder/store.hpp"
 #include "inorder/view.hpp"
 
 namespace inorder::cli {
@@ -20,5 +21,8 @@ RulesFile rules_for(const Call& call, const std::filesystem::path& database);
 
 /// `DB`, only to look.
 View open_view(const Call& call);
+
+/// `DB`, which must be a store already, with the rules of `--rules` or else with none.
+Store open_store(const Call& call, std::function<void(const Receipt&)> on_commit = {});
 
 }  // namespace inorder::cli
