@@ -5,6 +5,7 @@ project(inorder VERSION 0.1.0 LANGUAGES C CXX
 # An app that pulls this project in gets the library alone.
 option(INORDER_COMMAND "Build the inorder command" ${PROJECT_IS_TOP_LEVEL})
 option(INORDER_RULES_FILE "Build inorder::rules_file (needs simdjson and toml++)" ${INORDER_COMMAND})
+option(INORDER_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(INORDER_EXAMPLES "Build the example apps (needs Protocol Buffers and NATS)" OFF)
 option(INORDER_BENCH "Build the benchmark" OFF)
 option(INORDER_WERROR "Treat warnings as errors" OFF)
@@ -23,10 +24,17 @@ endif()
 
 include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
+inorder_find_dependencies(find_package REQUIRED)
 
 add_subdirectory(lib)
 if(INORDER_RULES_FILE OR INORDER_COMMAND)
   add_subdirectory(lib/rules_file)
+endif()
+if(TARGET inorder_rules_file)
+  set_target_properties(inorder_rules_file PROPERTIES
+    POSITION_INDEPENDENT_CODE ON
+    VERSION ${PROJECT_VERSION}
+    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 endif()
 if(INORDER_COMMAND)
   add_subdirectory(tools/inorder)
@@ -42,4 +50,9 @@ if(INORDER_BENCH)
   add_subdirectory(tools/benchmark)
 endif()
 
-include(cmake/install.cmake)
+if(INORDER_INSTALL)
+  include(cmake/install.cmake)
+  if(PROJECT_IS_TOP_LEVEL)
+    include(cmake/package.cmake)
+  endif()
+endif()
