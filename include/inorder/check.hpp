@@ -7,6 +7,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "inorder/options.hpp"
@@ -29,7 +30,7 @@ struct CheckOptions {
   Options store{};
 
   /// What rightly depends on arrival, each as `table` or `table.column`. `inorder_pending` stands
-  /// for what is left pending. Row numbers that SQLite chose are left out without asking.
+  /// for what is left pending. See also `Coverage::row_numbers`.
   std::vector<std::string> ignore{};
 
   /// If there are any, the results of these queries are compared in place of the app's tables.
@@ -45,7 +46,7 @@ struct CheckOptions {
 
   std::uint64_t seed = 1;
 
-  /// How many shuffles to try, where there are too many events to try every order.
+  /// How many shuffles of the whole sample to try. The parts that are tried grow with it.
   std::size_t shuffles = 64;
 
   /// The search stops after this long, but always tries the sample reversed, redelivered and
@@ -106,14 +107,20 @@ struct Finding {
 /// How much a check tried before it ended.
 struct Coverage {
   std::size_t events = 0;
-  std::size_t left_out = 0;  ///< Events beyond half a turn of a `wrap` counter, which cannot move.
-  Counts verdicts{};         ///< How the sample ends in the given order.
-  std::size_t orders = 0;    ///< Orders of the whole sample, the given one included.
-  std::size_t redeliveries = 0;   ///< Runs in which events came again.
-  std::size_t restarts = 0;       ///< Runs in which the app was restarted.
-  std::size_t subsets = 0;        ///< Parts of the sample, each in two orders or more.
-  std::size_t pairs = 0;          ///< Pairs that share a key or a row, tried apart from the rest...
-  std::size_t related_pairs = 0;  ///< ...of this many that were picked.
+  std::size_t left_out = 0;   ///< Events beyond half a turn of a `wrap` counter, which cannot move.
+  Counts verdicts{};          ///< How the sample ends in the given order.
+  std::string first_error{};  ///< Why the first event that it parks is parked.
+
+  /// Each `table.column` that was not compared because SQLite numbers it, and the number is only a
+  /// name: it ends in "id", or each rule that adds a row has a key.
+  std::vector<std::string> row_numbers{};
+
+  std::size_t orders = 0;        ///< Orders of the whole sample, the given one included.
+  std::size_t subsets = 0;       ///< Runs of a part of the sample, each against its given order.
+  std::size_t redeliveries = 0;  ///< Runs in which events came again.
+  std::size_t restarts = 0;      ///< Runs in which the app was restarted.
+  std::size_t pairs = 0;         ///< Neighbouring versions of a key, tried without its others...
+  std::size_t all_pairs = 0;     ///< ...of this many.
   bool every_order = false;
   bool out_of_time = false;  ///< The budget ended the search.
   std::uint64_t seed = 0;
@@ -126,7 +133,8 @@ struct CheckReport {
 
 /// Looks for a way to deliver `events` that changes the app's tables or what is left pending, and
 /// shrinks it to the fewest events. It runs the real handlers many times, on the calling thread
-/// and on stores in memory. A fault is a `finding`; an error means that no check could be made.
+/// and on stores in memory. A fault is a `finding`; an error means that no check could be made, as
+/// when no rule can read any of the events.
 Result<CheckReport> check(const Rules& rules, std::span<const Event> events,
                           const CheckOptions& options = {});
 

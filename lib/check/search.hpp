@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "check/budget.hpp"
+#include "check/lab.hpp"
+#include "check/sample.hpp"
+#include "inorder/check.hpp"
+
+namespace inorder::checking {
+
+struct Shrunk {
+  Fault fault{};
+  bool minimal = false;
+};
+
+/// Tries plans until one shows a fault, and shrinks it. Counts what it tried in `coverage`.
+std::optional<Shrunk> search(Lab& lab, const Sample& sample, const CheckOptions& options,
+                             const Budget& budget, Coverage& coverage);
+
+}  // namespace inorder::checking

@@ -1,0 +1,128 @@
+#include "check/shrink.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "check/compare.hpp"
+
+namespace inorder::checking {
+namespace {
+
+constexpr std::size_t short_plan = 24;
+
+class Shrinker {
+ public:
+  Shrinker(Lab& lab, Fault& fault, const Budget& budget)
+      : lab_(lab), fault_(fault), budget_(budget) {}
+
+  bool run() {
+    drop_whole_causes();
+    drop_events();
+    for (Plan before; before != plan() && plan().size() <= short_plan;) {
+      before = plan();
+      try_few_in_every_order();
+      drop_whole_causes();
+      simplify_turns();
+      drop_events();
+    }
+    return !cut_short_;
+  }
+
+ private:
+  [[nodiscard]] const Plan& plan() const { return fault_.plan; }
+
+  /// Takes the plan if it still shows a fault. Wrong rows are never traded for a difference in
+  /// what is pending alone, which says less.
+  bool accept(const Plan& candidate) {
+    if (candidate == plan()) return false;
+    cut_short_ = cut_short_ || budget_.is_spent();
+    if (cut_short_) return false;
+    std::optional<Fault> found = lab_.try_plan(candidate);
+    if (!found || (in_app_tables(fault_.differences) && !in_app_tables(found->differences))) {
+      return false;
+    }
+    fault_ = std::move(*found);
+    return true;
+  }
+
+  void drop_whole_causes() {
+    if (accept(plan_of(events_of(plan())))) return;
+    Plan steady = plan();
+    for (Turn& turn : steady) turn.restart = false;
+    accept(steady);
+
+    Plan once;
+    std::set<std::size_t> seen;
+    for (const Turn& turn : plan()) {
+      if (seen.insert(turn.position).second) once.push_back(turn);
+    }
+    accept(once);
+  }
+
+  /// Leaves out ever smaller stretches of events. The last go first, because events tend to need
+  /// those before them. A pair among N is found in a few times log N runs, each shorter.
+  void drop_events() {
+    Positions events = events_of(plan());
+    for (std::size_t stretch = (events.size() + 1) / 2; events.size() > 1 && !cut_short_;) {
+      bool dropped = false;
+      for (std::size_t end = events.size(); end > 0 && !cut_short_;) {
+        const std::size_t begin = end - std::min(end, stretch);
+        Positions rest = events;
+        rest.erase(rest.begin() + static_cast<std::ptrdiff_t>(begin),
+                   rest.begin() + static_cast<std::ptrdiff_t>(end));
+        if (accept(restricted(plan(), rest))) {
+          events = std::move(rest);
+          dropped = true;
+        }
+        end = begin;
+      }
+      if (stretch == 1 && !dropped) return;
+      stretch = (std::min(stretch, events.size()) + 1) / 2;
+    }
+  }
+
+  /// Fewer events may show the fault in an order that the plan does not contain.
+  void try_few_in_every_order() {
+    constexpr std::size_t most_events = 7;
+    const Positions events = events_of(plan());
+    if (events.size() > most_events) return;
+    for (std::size_t size = 2; size <= 3 && size < events.size(); ++size) {
+      for (Positions& part : parts_of(events, size)) {
+        while (std::ranges::next_permutation(part).found) {
+          if (accept(plan_of(part))) return;
+        }
+      }
+    }
+  }
+
+  /// Takes away single restarts and redeliveries, and puts neighbours back in the given order.
+  void simplify_turns() {
+    for (std::size_t at = plan().size(); at-- > 1;) {
+      Plan other = plan();
+      other[at].restart = false;
+      accept(other);
+
+      other = plan();
+      other.erase(other.begin() + static_cast<std::ptrdiff_t>(at));
+      if (accept(other) || plan()[at - 1].position <= plan()[at].position) continue;
+
+      other = plan();
+      std::swap(other[at - 1].position, other[at].position);
+      accept(other);
+    }
+  }
+
+  Lab& lab_;
+  Fault& fault_;
+  const Budget& budget_;
+  bool cut_short_ = false;
+};
+
+}  // namespace
+
+bool shrink(Lab& lab, Fault& fault, const Budget& budget) {
+  return Shrinker(lab, fault, budget).run();
+}
+
+}  // namespace inorder::checking
