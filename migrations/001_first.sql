@@ -39,6 +39,7 @@ CREATE TABLE inorder_rules (
   rule INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
   ordering TEXT NOT NULL,   -- what rules that share a key must agree on
+  timeout INTEGER,          -- when it changes, the rule's waiting events are decided again
   current INTEGER NOT NULL  -- 1 if it was among the rules that last opened the store
 );
 
@@ -99,6 +100,7 @@ CREATE TABLE inorder_held (
 ) WITHOUT ROWID;
 CREATE INDEX inorder_held_by_key ON inorder_held (key, reason, place) WHERE key IS NOT NULL;
 CREATE INDEX inorder_held_by_wait ON inorder_held (waits_for) WHERE waits_for IS NOT NULL;
+CREATE INDEX inorder_held_asking ON inorder_held (waits_for) WHERE flags & 32;
 CREATE INDEX inorder_held_by_due ON inorder_held (rule, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX inorder_held_by_start ON inorder_held (rule, started_at) WHERE started_at IS NOT NULL;
 CREATE INDEX inorder_held_overdue ON inorder_held (key) WHERE reason = 8 AND flags & 1;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -34,6 +35,12 @@ class Batch : public Writer {
   /// a duplicate. If `bytes` is only the start of the input, `digest` is any hash of the whole.
   Admission reject(std::string_view bytes, std::string_view why, std::uint64_t digest = 0);
 
+  /// Logs an event whose payload another store erased. Its id is a duplicate from then on.
+  Admission ingest_erased(std::string_view type, std::string_view id);
+
+  /// How many events this write has taken so far, duplicates included.
+  [[nodiscard]] std::size_t arrivals() const;
+
   /// Keeps a broker's offset or a sync token, in the same commit as the events that it covers.
   void save_position(std::string_view name, std::string_view value);
 
@@ -55,8 +62,8 @@ class Batch : public Writer {
   /// Passes a sequence's lowest gap, and returns it. Throws if there is none to pass.
   Gap skip(std::string_view key);
 
-  /// Forgets a key's watermark, and decides again what its holder beat and what is pending under
-  /// it. Returns how many those are. Throws `Code::not_found` if there is nothing to forget.
+  /// Forgets a key's watermark, and decides again what its holder beat, parked or kept
+  /// waiting. Returns how many those are. Throws `Code::not_found` if there is nothing to forget.
   std::int64_t reset(std::string_view key);
 
   /// Offers the logged events in (`after`, `through`] to one of this process's rules, unless it has

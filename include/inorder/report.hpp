@@ -100,6 +100,7 @@ struct Explanation {
   std::vector<Record> waiters{};         ///< For a key: the oldest events that wait for it.
   std::int64_t waiter_count = 0;
   std::vector<Gap> gaps{};
+  std::int64_t gap_count = 0;
   std::vector<Action> actions{};
   std::vector<Wait> waits{};  ///< For the first few of `verdicts` and `waiters` that wait.
 };

@@ -66,6 +66,9 @@ class Store {
   /// The store's clock.
   [[nodiscard]] Time now() const;
 
+  /// True if this thread is inside a handler, a batch or a read of this store's file.
+  [[nodiscard]] bool is_inside() const;
+
   /// Calls `body` with a `Reader&` on a snapshot of what is committed, and returns what it returns.
   /// It neither waits for a write nor holds one up.
   template <std::invocable<Reader&> Body>
@@ -98,7 +101,7 @@ class Store {
  private:
   class Impl;
   explicit Store(std::unique_ptr<Impl> impl);
-  Impl& impl();
+  [[nodiscard]] Impl& impl() const;
   Result<Receipt> run(const std::function<void(Batch&)>& body);
   View& view();
 

@@ -13,7 +13,7 @@
 namespace inorder {
 
 namespace engine {
-class Engine;
+struct Engine;
 struct Run;
 }  // namespace engine
 
@@ -38,7 +38,7 @@ class Writer : public Reader {
 
  protected:
   explicit Writer(engine::Engine& engine);
-  engine::Engine& engine() { return *engine_; }
+  [[nodiscard]] engine::Engine& engine() const { return *engine_; }
 
  private:
   engine::Engine* engine_;

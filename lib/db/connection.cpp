@@ -1,0 +1,174 @@
+#include "db/connection.hpp"
+
+#include <SQLiteCpp/Database.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "db/errors.hpp"
+#include "db/files.hpp"
+#include "db/savepoint.hpp"
+
+namespace inorder::db {
+namespace {
+
+constexpr std::size_t most_app_statements = 4096;
+
+std::unique_ptr<SQLite::Database> open(const std::filesystem::path& file, const Options& options,
+                                       Access access) {
+  int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
+  if (access != Access::app) flags |= SQLITE_OPEN_NOMUTEX;
+  if (in_memory(options) && access != Access::read) flags |= SQLITE_OPEN_CREATE;
+  if (!in_memory(options)) require_file(file);
+  try {
+    // An absolute name is never taken for a `file:` URI.
+    return std::make_unique<SQLite::Database>(std::filesystem::absolute(file).string(), flags, 0,
+                                              options.vfs);
+  } catch (const SQLite::Exception&) {
+    const Error error = current_error();
+    throw Exception(error.code, file.string() + ": " + error.message);
+  }
+}
+
+}  // namespace
+
+Connection::Connection(const std::filesystem::path& file, const Options& options, Access access)
+    : guard_(access == Access::app ? Author::app : Author::handler),
+      busy_timeout_(options.busy_timeout),
+      database_(open(file, options, access)),
+      handle_(database_->getHandle()) {
+  const auto poll = [](void* self, int attempt) {
+    return static_cast<Connection*>(self)->wait_for_lock(attempt) ? 1 : 0;
+  };
+  sqlite3_busy_handler(handle_, poll, this);
+  // Otherwise a misspelt "column" is silently a string.
+  sqlite3_db_config(handle_, SQLITE_DBCONFIG_DQS_DML, 0, nullptr);
+  if (options.on_open) options.on_open(*database_);
+
+  sqlite3_busy_handler(handle_, poll, this);
+  sqlite3_extended_result_codes(handle_, 1);
+  guard_.install(handle_);
+  if (access == Access::read) return;
+  // See `Wal` for why no connection may checkpoint by itself.
+  script(
+      "PRAGMA wal_autocheckpoint = 0; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
+      "PRAGMA fullfsync = ON; PRAGMA checkpoint_fullfsync = ON");
+  script(options.durability == Durability::full ? "PRAGMA synchronous = FULL"
+                                                : "PRAGMA synchronous = NORMAL");
+}
+
+Connection::~Connection() = default;
+
+bool Connection::wait_for_lock(int attempt) {
+  // SQLite's own handler backs off to 100 ms, and so starves beside a busy writer.
+  const auto now = std::chrono::steady_clock::now();
+  if (attempt == 0) waiting_since_ = now;
+  if (now - waiting_since_ >= busy_timeout_) return false;
+  std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  return true;
+}
+
+void Connection::check(int status) {
+  if (status == SQLITE_OK) return;
+  if (status == SQLITE_NOMEM) fault_ = Error{Code::no_memory, "out of memory"};
+  Error error = error_of(handle_, status);
+  if (status == SQLITE_AUTH) error.message += std::string(": ") + guard_.refusal();
+  if (!fault_ && is_environmental(error.code)) fault_ = error;
+  throw Exception(error);
+}
+
+void Connection::rethrow_fault() {
+  if (fault_) throw Exception(*fault_);
+  if (!was_lent_) return;
+  // The app may have caught an error of a statement of its own.
+  const int status = sqlite3_extended_errcode(handle_);
+  if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
+  if (is_environmental(error_of(handle_, status).code)) check(status);
+}
+
+Statement Connection::prepare(std::string_view sql, Author author) {
+  const Guard::Turn turn(guard_, author);
+  Statement only;
+  for (std::string_view rest = sql; !rest.empty() && rest.front() != '\0';) {
+    sqlite3_stmt* prepared = nullptr;
+    const char* tail = nullptr;
+    check(sqlite3_prepare_v3(handle_, rest.data(), static_cast<int>(rest.size()),
+                             SQLITE_PREPARE_PERSISTENT, &prepared, &tail));
+    Statement statement(prepared);
+    if (statement && only) {
+      throw Exception(Code::sql, "give one statement at a time: " + std::string(sql));
+    }
+    if (statement) only = std::move(statement);
+    rest.remove_prefix(static_cast<std::size_t>(tail - rest.data()));
+  }
+  if (!only) throw Exception(Code::sql, "there is no statement in " + in_quotes(sql));
+  return only;
+}
+
+Rows Connection::ours(Sql sql, std::span<const Parameter> parameters, bool copy) {
+  Statement& kept = our_statements_[sql.text];
+  if (!kept) kept = prepare(sql.text, Author::library);
+  Statement own = sqlite3_stmt_busy(kept.get()) != 0 ? prepare(sql.text, Author::library) : nullptr;
+  return {*this, Author::library, kept.get(), std::move(own), parameters, copy};
+}
+
+Rows Connection::query_for_app(std::string_view sql, std::span<const Parameter> parameters) {
+  auto kept = app_statements_.find(sql);
+  if (kept == app_statements_.end()) {
+    if (app_statements_.size() >= most_app_statements) {
+      std::erase_if(app_statements_,
+                    [](auto& each) { return !sqlite3_stmt_busy(each.second.get()); });
+    }
+    kept = app_statements_.emplace(sql, prepare(sql, Author::handler)).first;
+  }
+  sqlite3_stmt* statement = kept->second.get();
+  Statement own = sqlite3_stmt_busy(statement) != 0 ? prepare(sql, Author::handler) : nullptr;
+  return {*this, Author::handler, statement, std::move(own), parameters, false};
+}
+
+void Connection::script(const std::string& sql, Author author) {
+  const Guard::Turn turn(guard_, author);
+  check(sqlite3_exec(handle_, sql.c_str(), nullptr, nullptr, nullptr));
+}
+
+SQLite::Database& Connection::lend() {
+  was_lent_ = true;
+  return *database_;
+}
+
+bool Connection::in_transaction() const { return sqlite3_get_autocommit(handle_) == 0; }
+std::int64_t Connection::changes() const { return sqlite3_changes64(handle_); }
+std::int64_t Connection::total_changes() const { return sqlite3_total_changes64(handle_); }
+
+std::string_view Connection::file() const {
+  const char* name = sqlite3_db_filename(handle_, "main");
+  return name == nullptr ? "" : name;
+}
+
+Scope::Scope(Connection& db, Access access) : db_(db) {
+  // A rollback that itself ran out of memory leaves its transaction open.
+  if (db_.in_transaction()) db_.run("ROLLBACK");
+  db_.forget_fault();
+  if (access == Access::read) {
+    db_.run("BEGIN");
+  } else {
+    db_.run("BEGIN IMMEDIATE");
+  }
+}
+
+Scope::~Scope() {
+  if (db_.was_lent()) reset_open_statements(db_.handle(), {});
+  // A second try gets past a failure of the first to allocate, and so frees the lock.
+  for (int tries = 0; tries < 2 && db_.in_transaction(); ++tries) {
+    (void)attempt([&] { db_.run("ROLLBACK"); });
+  }
+}
+
+void Scope::commit() {
+  db_.rethrow_fault();
+  if (db_.was_lent()) reset_open_statements(db_.handle(), {});
+  db_.run("COMMIT");
+}
+
+}  // namespace inorder::db

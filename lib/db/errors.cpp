@@ -1,0 +1,105 @@
+#include "db/errors.hpp"
+
+#include <SQLiteCpp/Exception.h>
+#include <sqlite3.h>
+
+#include <filesystem>
+#include <new>
+#include <system_error>
+
+namespace inorder {
+namespace {
+
+Code code_of(int status) {
+  if (status == SQLITE_IOERR_NOMEM) return Code::no_memory;
+  switch (status & 0xff) {
+    case SQLITE_BUSY:
+    case SQLITE_PROTOCOL:
+      return Code::busy;
+    case SQLITE_FULL:
+      return Code::full;
+    case SQLITE_IOERR:
+    case SQLITE_CANTOPEN:
+    case SQLITE_NOLFS:
+      return Code::io;
+    case SQLITE_READONLY:
+    case SQLITE_PERM:
+      return Code::read_only;
+    case SQLITE_NOMEM:
+      return Code::no_memory;
+    case SQLITE_CORRUPT:
+    case SQLITE_NOTADB:
+      return Code::corrupt;
+    default:
+      return Code::sql;
+  }
+}
+
+Error describe_current() {
+  try {
+    throw;
+  } catch (const Exception& error) {
+    return {error.code(), error.what()};
+  } catch (const SQLite::Exception& error) {
+    return {code_of(error.getErrorCode()), error.what()};
+  } catch (const std::bad_alloc&) {
+    throw;
+  } catch (const std::exception& error) {
+    return {Code::failed, error.what()};
+  } catch (const std::string& text) {
+    return {Code::failed, text};
+  } catch (const char* text) {
+    return {Code::failed, text};
+  } catch (const Error& error) {
+    return error;
+  } catch (...) {
+    return {Code::failed, "an exception of an unknown type"};
+  }
+}
+
+}  // namespace
+
+Error current_error() noexcept {
+  try {
+    return describe_current();
+  } catch (...) {
+    return {Code::no_memory, "out of memory"};  // Short enough to need none.
+  }
+}
+
+namespace db {
+
+Error error_of(sqlite3* handle, int status) {
+  Error error{code_of(status), sqlite3_errmsg(handle)};
+  if (!is_environmental(error.code) || error.code == Code::no_memory) return error;
+
+  if (error.code == Code::busy) {
+    error.message += ": another connection held it for the whole time-out";
+  } else if (status == SQLITE_READONLY_DIRECTORY) {
+    error.message = "its folder is read-only, and SQLite keeps its WAL there";
+  } else if ((status & 0xff) == SQLITE_CORRUPT) {
+    error.message += ": the file is damaged or cut short, so restore a backup";
+  } else if (const int number = sqlite3_system_errno(handle);
+             error.code == Code::io && number != 0) {
+    error.message += ": " + std::generic_category().message(number);
+    if (number == ENOSPC || number == EDQUOT || number == EFBIG) error.code = Code::full;
+  }
+  if (const char* file = sqlite3_db_filename(handle, "main"); file != nullptr && *file != '\0') {
+    error.message = std::string(file) + ": " + error.message;
+  }
+  return error;
+}
+
+bool is_environmental(Code code) {
+  return code == Code::busy || code == Code::full || code == Code::io || code == Code::read_only ||
+         code == Code::no_memory || code == Code::corrupt;
+}
+
+Error blame_app() {
+  Error error = current_error();
+  if (is_environmental(error.code)) throw Exception(error);
+  return error;
+}
+
+}  // namespace db
+}  // namespace inorder

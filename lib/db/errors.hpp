@@ -1,0 +1,18 @@
+#pragma once
+
+#include "inorder/result.hpp"
+
+struct sqlite3;
+
+namespace inorder::db {
+
+/// Describes a failure that SQLite reported on this connection.
+Error error_of(sqlite3* handle, int status);
+
+/// True of a failure of the machine, which is no handler's and no event's fault.
+bool is_environmental(Code code);
+
+/// Describes the exception being handled, and throws it on if it is environmental.
+Error blame_app();
+
+}  // namespace inorder::db

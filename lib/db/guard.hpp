@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <utility>
+
+struct sqlite3;
+
+namespace inorder::db {
+
+/// Whose SQL is running.
+enum class Author : std::uint8_t {
+  library,    ///< Ours: it may do anything.
+  handler,    ///< The app's, inside our transaction.
+  migration,  ///< A step of the app's schema.
+  app,        ///< The app's, on a connection of its own.
+};
+
+/// Keeps the app's SQL from ending our transaction, writing our tables or weakening a commit.
+/// Installing an authorizer expires every prepared statement, so it is done once, and switched.
+class Guard {
+ public:
+  /// Makes `author` the one whose SQL runs, for as long as it lives.
+  class Turn {
+   public:
+    Turn(Guard& guard, Author author)
+        : guard_(guard), before_(std::exchange(guard.author_, author)) {}
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+    ~Turn() { guard_.author_ = before_; }
+
+   private:
+    Guard& guard_;
+    Author before_;
+  };
+
+  explicit Guard(Author author) : author_(author) {}
+  void install(sqlite3* handle);
+
+  /// Why it last refused a statement.
+  [[nodiscard]] const char* refusal() const { return refusal_; }
+
+ private:
+  int authorize(int action, const char* first, const char* second);
+  int authorize_pragma(const char* name, const char* value);
+  int refuse(const char* why);
+
+  Author author_;
+  const char* refusal_ = "";
+};
+
+}  // namespace inorder::db

@@ -1,0 +1,92 @@
+#include "db/wal.hpp"
+
+#include <sqlite3.h>
+
+#include <string>
+
+#include "db/files.hpp"
+
+namespace inorder::db {
+namespace {
+
+constexpr std::int64_t wal_header_bytes = 32;
+constexpr std::int64_t frame_header_bytes = 24;
+
+// A WAL that has already grown makes commits faster, so only one that a long reader or a huge
+// write has bloated is cut back.
+constexpr const char* usual_size_limit = "PRAGMA journal_size_limit = 67108864";
+
+}  // namespace
+
+void use_wal(Connection& db) {
+  // When two processes create a file together, this can answer BUSY without having waited.
+  for (int tries = 0;; ++tries) {
+    const Result<std::string> mode = attempt([&] {
+      Rows rows = db.query("PRAGMA journal_mode = WAL");
+      std::string answer(rows.next() ? rows.text(0) : "");
+      rows.next();  // The change commits as the statement ends.
+      return answer;
+    });
+    if (!mode && mode.error().code == Code::busy && db.wait_for_lock(tries)) continue;
+    if (mode.value() == "wal" || mode.value() == "memory") return;
+    throw Exception(Code::io, std::string(db.file()) + ": this file system cannot hold a WAL");
+  }
+}
+
+Wal::Wal(Connection& writer, const Options& options) : writer_(writer), options_(options) {
+  writer_.script(usual_size_limit);
+  sqlite3_wal_hook(
+      writer_.handle(),
+      [](void* self, sqlite3*, const char*, int pages) {
+        static_cast<Wal*>(self)->pages_ = pages;
+        return SQLITE_OK;
+      },
+      this);
+}
+
+Wal::~Wal() { sqlite3_wal_hook(writer_.handle(), nullptr, nullptr); }
+
+std::optional<int> Wal::checkpoint() {
+  if (!second_) second_.emplace(writer_.file(), options_, Access::write);
+  second_->run("PRAGMA schema_version");  // It learns of the WAL by reading.
+  const Scope lock(writer_, Access::write);
+  int length = 0;
+  int copied = 0;
+  const int status = sqlite3_wal_checkpoint_v2(second_->handle(), "main", SQLITE_CHECKPOINT_PASSIVE,
+                                               &length, &copied);
+  if (status == SQLITE_BUSY) return std::nullopt;
+  second_->check(status);
+  return copied == length ? std::optional(length) : std::nullopt;
+}
+
+void Wal::trim() {
+  const int limit = options_.upkeep.checkpoint_pages;
+  if (pages_ < tried_at_) tried_at_ = 0;
+  // While a reader keeps the WAL from starting again, each try would cost two syncs.
+  if (pages_ < limit || pages_ <= tried_at_ + limit / 16) return;
+  tried_at_ = pages_;
+  checkpoint();
+}
+
+bool Wal::empty_out(const std::function<void()>& write) {
+  if (in_memory(options_)) {
+    write();
+    return true;
+  }
+  const std::optional<int> length = checkpoint();
+  if (!length) return false;
+
+  // The checkpoint alone leaves the old bytes. The write that starts the WAL again cuts them off.
+  writer_.script("PRAGMA journal_size_limit = 0");
+  const Result<> written = attempt(write);
+  writer_.script(usual_size_limit);
+  written.value();
+
+  const std::int64_t frame = writer_.number("PRAGMA page_size").value_or(0) + frame_header_bytes;
+  std::error_code unknown;
+  const auto size = std::filesystem::file_size(std::string(writer_.file()) + "-wal", unknown);
+  const bool started_again = *length == 0 || pages_ <= *length;
+  return started_again && std::cmp_less_equal(size, wal_header_bytes + pages_ * frame);
+}
+
+}  // namespace inorder::db

@@ -1,1 +1,0 @@
-#include "inorder/result.hpp"

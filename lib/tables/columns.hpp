@@ -1,0 +1,47 @@
+#pragma once
+
+// How values that several tables hold are written and read.
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "db/rows.hpp"
+#include "inorder/sql.hpp"
+#include "model/state.hpp"
+#include "model/text.hpp"
+
+namespace inorder::tables {
+
+/// A version as a parameter: NULL, an integer, or text with commas. It owns that text.
+class VersionColumn : public Parameter {
+ public:
+  explicit VersionColumn(const Version& version);
+  VersionColumn(const VersionColumn&) = delete;
+  VersionColumn& operator=(const VersionColumn&) = delete;
+
+ private:
+  std::string text_;
+};
+
+Version read_version(const db::Rows& rows, int column);
+
+/// From five columns in the order of its fields.
+Mark read_mark(const db::Rows& rows, int first_column);
+
+inline Parameter or_null(std::string_view text) { return text.empty() ? Parameter() : text; }
+inline Parameter or_null(std::int64_t number) { return number == 0 ? Parameter() : number; }
+inline Parameter or_null(const std::optional<Duration>& span) {
+  return span ? span->count() : Parameter();
+}
+
+inline Parameter text_or_blob(std::string_view bytes) {
+  return is_text(bytes) ? Parameter(bytes) : Parameter(Blob{bytes});
+}
+
+/// A count as SQL's LIMIT takes it.
+inline std::int64_t as_limit(std::size_t count) {
+  return std::in_range<std::int64_t>(count) ? static_cast<std::int64_t>(count) : -1;
+}
+
+}  // namespace inorder::tables

@@ -1,0 +1,85 @@
+#include "tables/log.hpp"
+
+#include "model/time.hpp"
+#include "tables/columns.hpp"
+
+#define SELECT_ENTRY \
+  "SELECT ordinal, type, id, received_at, fingerprint, erased, payload FROM inorder_log "
+
+namespace inorder::tables {
+namespace {
+
+LogEntry read(const db::Rows& row) {
+  LogEntry entry;
+  entry.ordinal = row.integer(0);
+  entry.type = row.text(1);
+  entry.id = row.text(2);
+  entry.received_at = row.get<Time>(3);
+  entry.fingerprint = row.maybe(4);
+  entry.erased = row.integer(5) != 0;
+  entry.payload = row.text(6);
+  return entry;
+}
+
+}  // namespace
+
+void Log::load() { last_ = db_.number("SELECT max(ordinal) FROM inorder_log").value_or(0); }
+
+Ordinal Log::append(const Event& event, Time received_at, std::optional<Fingerprint> fingerprint) {
+  db_.run("INSERT OR FAIL INTO inorder_log VALUES (?, ?, ?, ?, ?, 0, ?)", last_ + 1,
+          text_or_blob(event.type), event.id.empty() ? Parameter() : text_or_blob(event.id),
+          received_at, fingerprint, text_or_blob(event.payload));
+  return ++last_;
+}
+
+std::optional<LogEntry> Log::find(Ordinal ordinal) {
+  db::Rows row = db_.query(SELECT_ENTRY "WHERE ordinal = ?", ordinal);
+  return row.next() ? std::optional(read(row)) : std::nullopt;
+}
+
+LogEntry Log::at(Ordinal ordinal) {
+  if (std::optional<LogEntry> entry = find(ordinal)) return std::move(*entry);
+  throw Exception(Code::corrupt, "event " + std::to_string(ordinal) +
+                                     " is missing from the log: `inorder verify` tells more");
+}
+
+void Log::each(Ordinal after, std::size_t limit, const std::function<bool(LogEntry&&)>& visit) {
+  db::Rows rows =
+      db_.query(SELECT_ENTRY "WHERE ordinal > ? ORDER BY ordinal LIMIT ?", after, as_limit(limit));
+  while (rows.next() && visit(read(rows))) {
+  }
+}
+
+void Log::each_fingerprint(Ordinal after, const std::function<void(Fingerprint, Ordinal)>& visit) {
+  db::Rows rows = db_.query(
+      "SELECT fingerprint, ordinal FROM inorder_log WHERE ordinal > ? AND fingerprint NOT NULL",
+      after);
+  while (rows.next()) visit(rows.integer(0), rows.integer(1));
+}
+
+std::vector<Received> Log::arrivals(Ordinal after, std::size_t limit) {
+  db::Rows rows = db_.query(
+      "SELECT ordinal, received_at FROM inorder_log WHERE ordinal > ? ORDER BY ordinal LIMIT ?",
+      after, as_limit(limit));
+  std::vector<Received> found;
+  while (rows.next()) found.push_back({rows.integer(0), rows.get<Time>(1)});
+  return found;
+}
+
+std::optional<Received> Log::first_with_set_clock(Ordinal after) {
+  db::Rows row = db_.query(
+      "SELECT ordinal, received_at FROM inorder_log WHERE ordinal > ? AND received_at >= ?"
+      " ORDER BY ordinal LIMIT 1",
+      after, clock_is_set_from);
+  if (!row.next()) return std::nullopt;
+  return Received{row.integer(0), row.get<Time>(1)};
+}
+
+bool Log::blank(Ordinal ordinal) {
+  return db_.run("UPDATE inorder_log SET payload = '', erased = 1 WHERE ordinal = ? AND NOT erased",
+                 ordinal) != 0;
+}
+
+void Log::remove(Ordinal ordinal) { db_.run("DELETE FROM inorder_log WHERE ordinal = ?", ordinal); }
+
+}  // namespace inorder::tables

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "model/state.hpp"
+#include "model/text.hpp"
+#include "tables/steps.hpp"
+
+namespace inorder::tables {
+
+/// The watermarks. `inorder_marks` is written behind: it has every move up to `marks_through`, and
+/// perhaps some later ones. The rest are in memory, where the steps above that can always put them
+/// again; the view `inorder_watermarks` does the same in SQL.
+///
+/// They are written in sweeps, in the order of their keys, a slice at a time.
+class Marks {
+ public:
+  Marks(db::Connection& db, State& state, Steps& steps, std::size_t flush_every)
+      : db_(db), state_(state), steps_(steps), flush_every_(flush_every) {}
+
+  std::optional<Mark> find(std::string_view key);
+
+  /// Tells it of the step that was just appended, which is `mark.head`.
+  void set(std::string_view key, const Mark& mark);
+
+  /// Puts back what `find` gave before a `set` whose step was rolled back.
+  void restore(std::string_view key, const std::optional<Mark>& mark);
+
+  /// The key's steps must have lost their effects first.
+  void remove(std::string_view key);
+
+  /// How many steps the table lacks.
+  [[nodiscard]] std::size_t behind() const;
+
+  /// Writes a slice that keeps ahead of this many new steps, if a sweep is due.
+  void keep_up(std::size_t new_steps);
+  void flush();
+
+  /// Call it before the state and the steps are loaded again, after another connection's commit.
+  void fall_behind();
+
+  /// Drops all that is in memory.
+  void forget();
+
+ private:
+  using Entry = TextMap<Mark>::value_type;
+
+  void catch_up();
+  std::optional<Mark> look_up(std::string_view key);
+  void put(std::string_view key, const Mark& mark);
+  void drop(std::string_view key);
+  void begin_sweep();
+  void sweep(std::size_t count);
+  void evict();
+
+  db::Connection& db_;
+  State& state_;
+  Steps& steps_;
+  std::size_t flush_every_;
+
+  TextMap<Mark> cache_;     ///< One whose head is above `marks_through` is not yet written.
+  std::size_t weight_ = 0;  ///< Its entries, with a long key counting as several.
+  bool current_ = false;
+  Step seen_ = -1;  ///< Unless it is current, the last step that the cache has.
+  std::int64_t resets_ = 0;
+
+  std::optional<Step> sweeping_through_;
+  std::vector<const Entry*> unswept_;  ///< The greatest key first.
+};
+
+}  // namespace inorder::tables

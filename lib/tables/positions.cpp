@@ -1,0 +1,32 @@
+#include "tables/positions.hpp"
+
+#include "tables/columns.hpp"
+
+namespace inorder::tables {
+
+std::optional<std::string> Positions::find(std::string_view name) {
+  db::Rows row = db_.query("SELECT value FROM inorder_positions WHERE name = ?", name);
+  return row.next() ? std::optional(std::string(row.text(0))) : std::nullopt;
+}
+
+void Positions::save(std::string_view name, std::string_view value) {
+  db_.run("REPLACE INTO inorder_positions VALUES (?, ?)", name, text_or_blob(value));
+}
+
+std::optional<Step> Positions::read_through(std::string_view reader) {
+  return db_.number("SELECT step FROM inorder_readers WHERE name = ?", reader);
+}
+
+void Positions::mark_read(std::string_view reader, Step through) {
+  db_.run("REPLACE INTO inorder_readers VALUES (?, ?)", reader, through);
+}
+
+void Positions::forget_reader(std::string_view reader) {
+  db_.run("DELETE FROM inorder_readers WHERE name = ?", reader);
+}
+
+std::optional<Step> Positions::slowest_reader() {
+  return db_.number("SELECT min(step) FROM inorder_readers");
+}
+
+}  // namespace inorder::tables

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "db/connection.hpp"
+#include "model/state.hpp"
+
+namespace inorder::tables {
+
+/// `inorder_spans` and `inorder_milestones`: what a sequence remembers beside its watermark.
+class Sequences {
+ public:
+  explicit Sequences(db::Connection& db) : db_(db) {}
+
+  /// Call it as each transaction begins.
+  void forget() { maybe_spans_.reset(); }
+
+  /// The span that holds this number, or else the first one above it.
+  std::optional<Span> span_from(std::string_view key, std::int64_t number);
+
+  /// Adds a span over numbers that have none, joined to skipped neighbours if it is skipped too.
+  void add_span(std::string_view key, Span span, Time now);
+
+  /// Takes one number out of the span that holds it, if one does.
+  void cut_out(std::string_view key, std::int64_t number);
+
+  /// Up to `limit` keys and spans above a key and number, that were made before a time.
+  std::vector<std::pair<std::string, Span>> spans_before(Time time, std::string_view key,
+                                                         std::int64_t last, std::size_t limit);
+  void remove_span(std::string_view key, std::int64_t last);
+
+  void add_milestone(std::string_view key, std::int64_t number, Step step);
+  void remove_milestone(std::string_view key, std::int64_t number, Step step);
+
+  /// The step of the first milestone at or above a number.
+  std::optional<Step> milestone_from(std::string_view key, std::int64_t number);
+
+  void clear(std::string_view key);
+
+ private:
+  db::Connection& db_;
+  std::optional<bool> maybe_spans_;
+};
+
+}  // namespace inorder::tables
