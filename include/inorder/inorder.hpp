@@ -5,3 +5,4 @@
 #include "inorder/migrate.hpp"
 #include "inorder/rules.hpp"
 #include "inorder/store.hpp"
+#include "inorder/worker.hpp"
