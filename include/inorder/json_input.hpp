@@ -14,8 +14,9 @@
 namespace inorder {
 
 namespace rules_file {
+class Fields;
 struct Format;
-}
+}  // namespace rules_file
 
 /// Where a rules file finds an event's type and id, and its limits. Any thread may use it.
 class EventFormat {
@@ -39,17 +40,18 @@ struct Piece {
   std::uint64_t digest = 0;  ///< A hash of the whole text, if the payload is only its start.
   std::int64_t line = 0;     ///< Where it begins, from 1.
 
+  /// What was parsed, so that the rules need not parse it again. Dropping it changes no result.
+  std::shared_ptr<rules_file::Fields> fields{};
+
   /// Ingests the event, or logs the text as invalid.
-  Admission add_to(Batch& batch) const {
-    return fault.empty() ? batch.ingest(event) : batch.reject(event.payload, fault, digest);
-  }
+  Admission add_to(Batch& batch) const;
 };
 
 /// Cuts one stream of bytes into events: JSON Lines, objects one after another, or arrays of them.
 /// The pieces do not depend on where the chunks end, and memory is bounded by the size limit.
 class EventSplitter {
  public:
-  /// Gets each piece as soon as it is whole. It may move from the piece, or swap with it.
+  /// Gets each piece once its end is known. It may move from the piece, or swap with it.
   using Sink = std::function<void(Piece&)>;
 
   EventSplitter(const EventFormat& format, Sink sink);
@@ -60,8 +62,15 @@ class EventSplitter {
   /// Takes the next bytes. Fails, before any piece, if the stream is not text in UTF-8 at all.
   Result<> feed(std::string_view bytes);
 
+  /// Says that no more bytes will come for a while. Gives up waiting for the end of a line after a
+  /// whole event, and for the end of an event whose line was plainly cut short.
+  Result<> pause();
+
   /// Ends the stream. What was cut short becomes a piece with a fault.
   Result<> finish();
+
+  /// Whether it holds bytes that are not yet in a piece.
+  [[nodiscard]] bool is_mid_event() const;
 
  private:
   class Impl;

@@ -1,0 +1,131 @@
+#include "fields.hpp"
+
+#include <algorithm>
+
+#include "words.hpp"
+
+namespace inorder::rules_file {
+
+namespace {
+
+bool take_suffix(std::string_view& text, std::string_view end) {
+  if (!text.ends_with(end)) return false;
+  text.remove_suffix(end.size());
+  return true;
+}
+
+std::vector<std::string> pointer_steps(std::string_view pointer, const std::string& written) {
+  std::vector<std::string> steps;
+  while (!pointer.empty()) {
+    if (take(pointer, "/")) {
+      steps.emplace_back();
+    } else if (take(pointer, "~0")) {
+      steps.back() += '~';
+    } else if (take(pointer, "~1")) {
+      steps.back() += '/';
+    } else if (pointer.front() == '~') {
+      throw Mistake(excerpt(written) + " is not a JSON Pointer: write ~0 for ~, and ~1 for /");
+    } else {
+      steps.back() += pointer.front();
+      pointer.remove_prefix(1);
+    }
+  }
+  return steps;
+}
+
+std::vector<std::string> dotted_steps(std::string_view path, const std::string& written) {
+  std::vector<std::string> steps(1);
+  for (const char c : path) {
+    if (c == '.') {
+      steps.emplace_back();
+    } else {
+      steps.back() += c;
+    }
+  }
+  if (path.find_first_of("[]?\"'\n") != std::string_view::npos || steps.front() == "$" ||
+      std::ranges::any_of(steps, &std::string::empty)) {
+    throw Mistake(excerpt(written) +
+                  " is not a field: write a path as {a.b.0}, with ? or [] only at its end, or as a "
+                  "JSON Pointer, {/a.b/c}, if a name holds such signs");
+  }
+  return steps;
+}
+
+}  // namespace
+
+std::vector<Slot>::const_iterator Paths::place(Slot parent, std::string_view name) const {
+  return std::ranges::partition_point(nodes_[parent].children, [&](Slot slot) {
+    const std::string& other = nodes_[slot].name;
+    return other.size() != name.size() ? other.size() < name.size() : other < name;
+  });
+}
+
+Slot Paths::child(Slot parent, std::string_view name) const {
+  const auto found = place(parent, name);
+  return found != nodes_[parent].children.end() && nodes_[*found].name == name ? *found : root;
+}
+
+Slot Paths::add(const std::vector<std::string>& path) {
+  Slot slot = root;
+  for (const std::string& name : path) {
+    Slot next = child(slot, name);
+    if (next == root) {
+      next = static_cast<Slot>(nodes_.size());
+      nodes_.push_back({.name = name});
+      nodes_[slot].children.insert(place(slot, name), next);
+    }
+    slot = next;
+  }
+  nodes_[slot].read = true;
+  return slot;
+}
+
+Field Field::take_from(std::string_view& text, Paths& paths) {
+  const std::size_t end = text.find_first_of("{}", 1);
+  if (end == std::string_view::npos || text[end] == '{') {
+    throw Mistake(quote(text.substr(0, text.find('\n'))) +
+                  " has a { that is not closed: a field has one pair of braces, as in {id}");
+  }
+  Field field{.written = std::string(text.substr(0, end + 1))};
+  std::string_view path = trimmed(text.substr(1, end - 1));
+  text.remove_prefix(end + 1);
+  field.optional = take_suffix(path, "?");
+  field.each = take_suffix(path, "[]");
+  field.optional = field.optional || take_suffix(path, "?");
+  field.slot = paths.add(path.starts_with('/') ? pointer_steps(path, field.written)
+                                               : dotted_steps(path, field.written));
+  return field;
+}
+
+void Field::refuse(Value value, std::string_view why) const {
+  std::string shown = value.kind == Kind::string ? quote(value.text) : excerpt(value.text);
+  if (value.kind == Kind::absent) shown = "absent";
+  if (value.kind == Kind::string && value.text.empty()) shown = "empty";
+  throw Mistake("the field " + written + " is " + shown + std::string(why));
+}
+
+Value Fields::operator[](const Field& field) const {
+  const auto found = std::ranges::lower_bound(entries_, field.slot, {}, &Entry::slot);
+  return found != entries_.end() && found->slot == field.slot ? value_of(*found) : Value{};
+}
+
+void Fields::clear() {
+  format = 0;
+  entries_.clear();
+  texts_.clear();
+}
+
+void Fields::add(Slot slot, Value value) {
+  entries_.push_back({slot, value.kind, texts_.size(), value.text.size()});
+  texts_ += value.text;
+}
+
+Slot Fields::finish() {
+  std::ranges::sort(entries_, {}, &Entry::slot);
+  const auto twice = std::ranges::adjacent_find(entries_, [&](const Entry& a, const Entry& b) {
+    return a.slot == b.slot && (a.kind != b.kind || value_of(a).text != value_of(b).text);
+  });
+  return twice == entries_.end() ? Paths::root : twice->slot;
+}
+
+}  // namespace inorder::rules_file

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "fields.hpp"
+#include "words.hpp"
+
+namespace inorder::rules_file {
+
+/// The most that the limit on nesting may be raised to, since a walk is recursive.
+inline constexpr std::size_t deepest_json = 5000;
+
+/// An event is past a limit, so only its start is kept.
+struct PastLimit : Mistake {
+  /// "`what` the limit of `limit` (`setting` in [limits])".
+  PastLimit(std::string_view what, std::size_t limit, std::string_view setting);
+
+  static PastLimit depth(std::size_t limit) { return {"the JSON is nested past", limit, "depth"}; }
+  static PastLimit size(std::size_t limit) {
+    return {"the event has more bytes than", limit, "event_bytes"};
+  }
+};
+
+/// Checks all of one JSON object, and fills in the fields that `paths` names and the payload,
+/// which is the text less its white space. Throws a `Mistake`.
+void read_object(std::string_view json, const Paths& paths, std::size_t depth, Fields& fields);
+
+/// Goes through an array or an object from `Fields`. An element's name is empty, and the text of
+/// one that is itself an array or an object is only a sketch. `visit` must not read JSON.
+void for_each_in(Value container, const std::function<void(std::string_view name, Value)>& visit);
+
+}  // namespace inorder::rules_file

@@ -1,0 +1,141 @@
+#include "json_rule.hpp"
+
+#include <array>
+#include <charconv>
+#include <forward_list>
+#include <span>
+
+#include "condition.hpp"
+#include "inorder/transaction.hpp"
+#include "words.hpp"
+
+namespace inorder::rules_file {
+
+namespace {
+
+using Source = Binding::Source;
+
+/// A number that SQLite could not hold without loss of its size or digits stays text.
+Parameter number_parameter(std::string_view text) {
+  const char* const end = text.data() + text.size();
+  std::int64_t whole = 0;
+  const auto [stop, error] = std::from_chars(text.data(), end, whole);
+  if (stop == end) return error == std::errc() ? Parameter(whole) : Parameter(text);
+  double real = 0;
+  if (std::from_chars(text.data(), end, real).ec != std::errc()) return text;
+  return real;
+}
+
+Parameter parameter_of(Value value) {
+  if (value.is_nothing()) return {};
+  if (value.kind == Kind::boolean) return value.text == "true";
+  return value.kind == Kind::number ? number_parameter(value.text) : value.text;
+}
+
+Parameter null_if_empty(std::string_view text) { return text.empty() ? Parameter() : text; }
+
+/// Binds statements for one event, as a rule without allocating.
+class Binder {
+ public:
+  Binder(const JsonRule& rule, const Event& event, const Fields& fields, std::string_view key,
+         Transaction* tx)
+      : rule_(rule), event_(event), fields_(fields), key_(key), tx_(tx) {}
+
+  /// Valid until the next call.
+  std::span<const Parameter> bind(const std::vector<Binding>& bindings) {
+    std::span<Parameter> parameters = few_;
+    if (bindings.size() > few_.size()) {
+      many_.resize(bindings.size());
+      parameters = many_;
+    }
+    for (std::size_t i = 0; i < bindings.size(); ++i) parameters[i] = value_of(bindings[i]);
+    return parameters.first(bindings.size());
+  }
+
+ private:
+  Parameter value_of(const Binding& binding) {
+    switch (binding.source) {
+      case Source::field:
+        return parameter_of(fields_[binding.field]);
+      case Source::ordinal:
+        return tx_->ordinal();
+      case Source::type:
+        return event_.type;
+      case Source::id:
+        return null_if_empty(event_.id);
+      case Source::key:
+        return null_if_empty(key_);
+      case Source::payload:
+        return event_.payload;
+      case Source::prior:
+        return prior(binding.prior);
+    }
+    return {};
+  }
+
+  /// A `{field?}` with no value keeps its place, so that `:prior2` always means the same thing.
+  Parameter prior(std::size_t index) {
+    if (prerequisites_.empty()) {
+      for (const Template& after : rule_.after) {
+        const std::size_t before = prerequisites_.size();
+        after.build_each(fields_, rule_.format->limits, prerequisites_);
+        if (prerequisites_.size() == before && !after.is_many()) prerequisites_.emplace_back();
+      }
+    }
+    if (index >= prerequisites_.size() || prerequisites_[index].empty()) return {};
+    std::optional<Logged> holder = tx_->find(prerequisites_[index]);
+    return holder ? null_if_empty(priors_.emplace_front(std::move(holder->payload))) : Parameter();
+  }
+
+  const JsonRule& rule_;
+  const Event& event_;
+  const Fields& fields_;
+  std::string_view key_;
+  Transaction* tx_;
+  std::array<Parameter, 12> few_;
+  std::vector<Parameter> many_;
+  std::vector<std::string> prerequisites_;
+  std::forward_list<std::string> priors_;
+};
+
+bool takes(const JsonRule& rule, const Event& event, const Fields& fields) {
+  std::string key;
+  for (const Binding& binding : rule.when_bindings) {
+    if (binding.source != Source::key || !rule.key) continue;
+    try {
+      rule.key->build(fields, key);
+    } catch (const Mistake&) {
+      key.clear();  // `when` may be there to turn away the very events that have no key.
+    }
+  }
+  return rule.when->holds(Binder(rule, event, fields, key, nullptr).bind(rule.when_bindings));
+}
+
+}  // namespace
+
+bool JsonRule::read(const Event& event, Claim& claim) const {
+  const std::shared_ptr<const Fields> fields = format->fields_of(event);
+  if (when && !takes(*this, event, *fields)) return false;
+  if (key) {
+    try {
+      key->build(*fields, claim.key);
+      check_name("the key", claim.key, format->limits);
+    } catch (const Mistake&) {
+      claim.key.clear();  // Half of a key might be all of another.
+      throw;
+    }
+  }
+  for (const Template& each : after) each.build_each(*fields, format->limits, claim.after);
+  claim.version = terms.read(*fields);
+  return true;
+}
+
+void JsonRule::handle(Transaction& tx, const Claim& claim) const {
+  const std::shared_ptr<const Fields> fields = format->fields_of(tx.event());
+  Binder binder(*this, tx.event(), *fields, claim.key, &tx);
+  for (const Statement& statement : statements) {
+    tx.exec_with(statement.sql, binder.bind(statement.bindings));
+  }
+}
+
+}  // namespace inorder::rules_file

@@ -1,0 +1,231 @@
+// Reads a whole rules file, and checks its parts against each other.
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "format.hpp"
+#include "inorder/rules_file.hpp"
+#include "json.hpp"
+#include "migrations.hpp"
+#include "rule_reader.hpp"
+#include "source.hpp"
+#include "sql_check.hpp"
+
+namespace inorder::rules_file {
+
+namespace {
+
+class Loader {
+ public:
+  Loader(const Source& source, const RulesContext& context)
+      : source_(source), database_(context.database), options_(context.options) {}
+
+  RulesFile load() && {
+    source_.check_table(source_.root(), file_settings);
+    read_events(table("events", events_settings));
+    read_database(table("database", database_settings));
+    read_limits(table("limits", limits_settings));
+    written_ = read_rules(source_, format_, options_);
+    for (const WrittenRule& each : written_) rules_.add(each.rule);
+    refuse_fault(rules_);
+    check_shared_keys();
+    check_prerequisites();
+    check_constant_type();
+    check_sql(source_, written_, migrations_, database_, options_);
+    return {std::move(rules_), std::move(options_), EventFormat(format_)};
+  }
+
+ private:
+  /// An empty one if the file has none.
+  const Node& table(std::string_view name, const std::vector<std::string>& settings) {
+    static const Node none{.type = Node::Type::table};
+    const Node* found = find(source_.root(), name);
+    if (found != nullptr) source_.check_table(*found, settings);
+    return found != nullptr ? *found : none;
+  }
+
+  void read_events(const Node& events) {
+    type_ = find(events, "type");
+    if (type_ != nullptr) format_->type = single_template(source_, *type_, format_->paths);
+    const Node* id = find(events, "id");
+    if (id == nullptr) {
+      source_.refuse(events,
+                     "`id` is required under [events], to tell a redelivery from a new event: "
+                     "write id = \"{eventId}\" to name a field, id = \"content\" if equal events "
+                     "are one, or id = \"none\"");
+    }
+    if (source_.text(*id) == "content") {
+      rules_.identify_by_content();
+    } else if (id->text != "none") {
+      format_->id = single_template(source_, *id, format_->paths, true);
+      if (format_->id->is_constant()) {
+        source_.refuse(*id, "`id` has no field, so all events would share it: write " +
+                                quote("{" + id->text + "}") + R"(, "content" or "none")");
+      }
+    }
+    if (const Node* meaning = find(events, "on_conflict")) {
+      rules_.on_conflict(static_cast<OnConflict>(source_.choice(*meaning, {"park", "duplicate"})));
+    }
+    Paths unread;
+    for (const Node& key : items(find(events, "external_keys"))) {
+      external_keys_.push_back(
+          source_.parsed(key, [&](std::string_view text) { return Template(text, unread); }));
+    }
+  }
+
+  void read_database(const Node& database) {
+    for (const Node& node : database.children) {
+      if (node.name == "migrations") {
+        migrations_ = read_migrations(source_, node);
+        continue;
+      }
+      const Duration age = source_.duration(node);
+      if (age <= Duration::zero()) {
+        source_.refuse(node, "`" + node.name + "` must be positive: leave it out to keep for ever");
+      }
+      (node.name == "keep" ? options_.keep.events : options_.keep.ids) = age;
+    }
+    if (migrations_.empty()) return;
+    options_.migrations.clear();
+    for (const WrittenMigration& step : migrations_) options_.migrations.push_back(step.sql);
+  }
+
+  void read_limits(const Node& limits) {
+    const auto read = [&](std::string_view name, std::int64_t most, std::size_t& limit) {
+      const Node* node = find(limits, name);
+      if (node == nullptr) return;
+      if (source_.integer(*node) < 1 || node->integer > most) {
+        source_.refuse(*node, "`" + node->name + "` must be from 1 to " + std::to_string(most));
+      }
+      limit = static_cast<std::size_t>(node->integer);
+    };
+    constexpr std::int64_t longest_value = 900'000'000;  // A row of SQLite's holds a billion bytes.
+    read("event_bytes", longest_value, options_.limits.payload_bytes);
+    read("name_bytes", 1 << 24, options_.limits.name_bytes);
+    read("prerequisites", longest_value, options_.limits.prerequisites);
+    read("depth", deepest_json, format_->depth);
+    format_->limits = options_.limits;
+  }
+
+  void refuse_fault(const Rules& rules) const {
+    const std::optional<RuleFault> fault = rules.find_fault();
+    if (!fault) return;
+    // Two rules may have one name, so the rule at fault is found by adding them one at a time.
+    Rules so_far;
+    if (rules.ids_from_content()) so_far.identify_by_content();
+    for (std::size_t i = 0; i < written_.size(); ++i) {
+      so_far.add(rules.list()[i]);
+      const std::optional<RuleFault> first = so_far.find_fault();
+      if (!first) continue;
+      const Node& table = *written_[i].table;
+      const Node* setting = find(table, first->setting);
+      if (setting == nullptr && first->setting == "name") setting = find(table, "on");
+      source_.refuse(setting != nullptr ? *setting : table, first->message);
+    }
+    source_.refuse(source_.root(), fault->message);
+  }
+
+  /// `chat:{id}` and `chat:{chatId}` build the same keys, though not for the same event.
+  void check_shared_keys() const {
+    std::map<std::string, std::vector<const WrittenRule*>> by_shape;
+    Rules apart;
+    for (const WrittenRule& each : written_) {
+      Rule rule = each.rule;
+      rule.types = {std::to_string(apart.list().size())};
+      if (each.json->key) {
+        std::vector<const WrittenRule*>& sharers = by_shape[each.json->key->shape()];
+        for (const WrittenRule* earlier : sharers) check_ranks(*earlier, each);
+        sharers.push_back(&each);
+        rule.key_template = sharers.front()->json->key->text();
+      }
+      apart.add(std::move(rule));
+    }
+    refuse_fault(apart);
+  }
+
+  void check_ranks(const WrittenRule& earlier, const WrittenRule& later) const {
+    const std::vector<std::string>& ours = later.json->terms.rank;
+    const std::vector<std::string>& theirs = earlier.json->terms.rank;
+    const auto [a, b] = std::ranges::mismatch(ours, theirs);
+    if (a == ours.end() || b == theirs.end()) return;
+    source_.refuse(*find(*later.table, "rank"),
+                   "this rule shares its key with rule " + quote(earlier.rule.name) +
+                       ", and ranks " + quote(*a) + " where that has " + quote(*b) +
+                       ": give both the same `rank`");
+  }
+
+  void check_prerequisites() const {
+    std::vector<const Template*> keys;
+    for (const WrittenRule& each : written_) {
+      if (each.json->key) keys.push_back(&*each.json->key);
+    }
+    for (const Template& key : external_keys_) keys.push_back(&key);
+    for (const WrittenRule& each : written_) {
+      const std::span<const Node> nodes = items(find(*each.table, "after"));
+      for (std::size_t i = 0; i < nodes.size(); ++i) {
+        const Template& after = each.json->after[i];
+        if (std::ranges::none_of(keys, [&](const Template* key) { return key->can_equal(after); })) {
+          refuse_prerequisite(nodes[i], keys);
+        }
+      }
+    }
+  }
+
+  [[noreturn]] void refuse_prerequisite(const Node& after,
+                                        const std::vector<const Template*>& keys) const {
+    std::vector<std::string> texts(keys.size());
+    std::ranges::transform(keys, texts.begin(), &Template::text);
+    std::string likely = nearest(after.text, texts);
+    for (const WrittenRule& each : written_) {
+      // `after` names a key, but people write the name of the rule or the type that sets it.
+      const bool named = each.rule.name == after.text || type_position(each.rule, after.text) == 0;
+      if (likely.empty() && named && each.json->key) likely = each.json->key->text();
+    }
+    const std::string hint = !likely.empty() ? "did you mean " + quote(likely) + "? "
+                             : texts.empty() ? "no rule has a `key`. "
+                                             : "write one like " + excerpt(one_of(texts)) + ". ";
+    source_.refuse(after, "no rule's `key` can build " + quote(after.text) +
+                              ", so `after` would wait for ever: " + hint +
+                              "If it is set elsewhere, list it in `external_keys` under [events]");
+  }
+
+  /// A word alone gives every event that type, which is a slip unless some rule takes it.
+  void check_constant_type() const {
+    if (!format_->type.is_constant()) return;
+    const auto takes = [&](const Rule& rule) { return type_position(rule, type_->text).has_value(); };
+    if (std::ranges::any_of(rules_.list(), takes)) return;
+    source_.refuse(*type_, "`type` has no field, and no rule takes the type " + quote(type_->text) +
+                               ": write " + quote("{" + type_->text + "}") + " to name a field");
+  }
+
+  const Source& source_;
+  const std::filesystem::path& database_;
+  Options options_;
+  Rules rules_;
+  std::shared_ptr<Format> format_ = std::make_shared<Format>();
+  const Node* type_ = nullptr;
+  std::vector<Template> external_keys_;
+  std::vector<WrittenMigration> migrations_;
+  std::vector<WrittenRule> written_;
+};
+
+}  // namespace
+
+}  // namespace inorder::rules_file
+
+namespace inorder {
+
+Result<RulesFile> parse_rules(std::string_view text, const RulesContext& context,
+                              const std::filesystem::path& name) {
+  return attempt([&] {
+    const rules_file::Source source(text, name);
+    return rules_file::Loader(source, context).load();
+  });
+}
+
+Result<RulesFile> load_rules(const std::filesystem::path& file, const RulesContext& context) {
+  return attempt([&] { return parse_rules(rules_file::read_text_file(file), context, file); });
+}
+
+}  // namespace inorder

@@ -1,0 +1,225 @@
+#include "sql_check.hpp"
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+#include <sqlite3.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "inorder/migrate.hpp"
+#include "inorder/store.hpp"
+
+namespace inorder::rules_file {
+
+namespace {
+
+using Texts = std::vector<std::string>;
+
+Texts column_of(SQLite::Database& db, const char* sql) {
+  Texts texts;
+  SQLite::Statement query(db, sql);
+  while (query.executeStep()) texts.push_back(query.getColumn(0).getString());
+  return texts;
+}
+
+/// What the app's file holds so far.
+struct Existing {
+  Texts schema{};
+  std::size_t applied = 0;
+};
+
+std::size_t steps_applied(const std::filesystem::path& database, Options options) {
+  options.create = true;  // The app's file need not be a store yet.
+  const Migrated status = migrate(database, options, MigrateMode::status).value();
+  return std::ranges::count_if(status.steps, [](const MigrationStep& step) {
+    return step.owner == "app" && step.applied_at;
+  });
+}
+
+Texts schema_of(const std::filesystem::path& database, const Options& options) {
+  using Milliseconds = std::chrono::milliseconds;
+  const auto patience = std::min(std::chrono::ceil<Milliseconds>(options.busy_timeout),
+                                 Milliseconds(INT32_MAX));
+  SQLite::Database db(database.string(), SQLite::OPEN_READONLY, static_cast<int>(patience.count()),
+                      options.vfs);
+  if (options.on_open) options.on_open(db);
+  // Virtual tables come first, since each makes tables of its own.
+  return column_of(db,
+                   "SELECT sql FROM sqlite_schema WHERE sql IS NOT NULL"
+                   " AND name NOT GLOB 'sqlite_*' AND name NOT GLOB 'inorder_*'"
+                   " ORDER BY type <> 'table', rootpage <> 0, rowid");
+}
+
+Existing look_at(const std::filesystem::path& database, const Options& options) {
+  std::error_code missing;
+  if (database.empty() || !std::filesystem::exists(database, missing)) return {};
+  Existing existing{.applied = steps_applied(database, options)};
+  for (;;) {
+    existing.schema = schema_of(database, options);
+    if (existing.applied >= options.migrations.size()) return existing;
+    // Another process may have taken a step between the two looks.
+    const std::size_t applied = steps_applied(database, options);
+    if (std::exchange(existing.applied, applied) == applied) return existing;
+  }
+}
+
+/// The copy has none of the file's rows, so what changes rows is prepared but not run.
+std::string without_row_changes(std::string_view step) {
+  std::string sql;
+  for (const std::string_view statement : split_statements(step)) {
+    const std::string start = lower_case(statement.substr(0, 7));
+    for (const std::string_view verb : {"insert", "replace", "update", "delete", "with", "select"}) {
+      if (start.starts_with(verb)) sql += "EXPLAIN ";
+    }
+    sql.append(statement).append(";\n");
+  }
+  return sql;
+}
+
+/// A store in memory with the tables that the file will have after the first `steps` migrations.
+Result<Store> rehearse(const Existing& existing, const Options& options, std::size_t steps) {
+  Options scratch{.backup_before_migrating = false, .clock = options.clock};
+  for (std::size_t i = 0; i < steps; ++i) {
+    const std::string& step = options.migrations[i];
+    scratch.migrations.push_back(i < existing.applied     ? "SELECT 1"
+                                 : existing.schema.empty() ? step
+                                                           : without_row_changes(step));
+  }
+  scratch.on_open = [&](SQLite::Database& db) {
+    if (options.on_open) options.on_open(db);
+    // What needs an extension that we lack matters only if a rule uses it, and then that fails.
+    for (const std::string& sql : existing.schema) db.tryExec(sql);
+  };
+  return Store::open(":memory:", Rules(), std::move(scratch));
+}
+
+/// The word that an error of SQLite's is about, if it names one.
+std::string_view culprit(std::string_view error) {
+  if (const std::size_t near = error.find("near \""); near != std::string_view::npos) {
+    error.remove_prefix(near + 6);
+    return error.substr(0, error.rfind("\": "));
+  }
+  for (const std::string_view lead : {"no such table: main.", "no such table: ", "no such column: ",
+                                      "no such function: ", "has no column named "}) {
+    const std::size_t found = error.find(lead);
+    if (found == std::string_view::npos) continue;
+    error.remove_prefix(found + lead.size());
+    take(error, "\"");
+    return error.substr(0, error.find_first_of("\" "));
+  }
+  return {};
+}
+
+/// Where in `sql` the error lies, looking from the start of its statement on.
+std::size_t place_of(std::string_view error, std::string_view sql, std::size_t statement) {
+  const std::string_view word = culprit(error);
+  const auto is_letter = [&](std::size_t at) {
+    return at < sql.size() && (std::isalnum(static_cast<unsigned char>(sql[at])) || sql[at] == '_');
+  };
+  if (word.empty()) return statement;
+  for (auto at = sql.find(word, statement); at != sql.npos; at = sql.find(word, at + 1)) {
+    if (!is_letter(at - 1) && !is_letter(at + word.size())) return at;
+  }
+  return statement;
+}
+
+std::string unknown_column_advice(std::string_view name) {
+  return "write {" + excerpt(name) + "} for a field of the event, or '" + excerpt(name) +
+         "' for text";
+}
+
+std::string advice_on(std::string_view error, SQLite::Database& db) {
+  const auto says = [&](std::string_view text) { return error.find(text) != error.npos; };
+  const std::string_view word = culprit(error);
+  const auto suggest = [&](const char* names, const std::string& otherwise) {
+    const std::string likely = nearest(word, column_of(db, names));
+    return likely.empty() || likely == word ? otherwise : "did you mean " + likely + "?";
+  };
+  if (says("no such table")) {
+    return suggest("SELECT name FROM sqlite_schema WHERE type IN ('table', 'view')",
+                   "create it in `migrations` under [database]");
+  }
+  if (says("no such column") || says("no column named")) {
+    return suggest(
+        "SELECT c.name FROM sqlite_schema t, pragma_table_info(t.name) c"
+        " WHERE t.type = 'table' AND t.name NOT GLOB 'inorder_*'",
+        says("no such") ? unknown_column_advice(word) : "add it in `migrations` under [database]");
+  }
+  if (says("not authorized")) {
+    return "a handler runs inside the store's transaction: leave out BEGIN, COMMIT and the like, "
+           "and do not write inorder_* tables";
+  }
+  if (word.starts_with('?')) return "a field can stand only where a value can, never for a name";
+  if (says("syntax error") && std::ranges::count(Texts{"insert", "update", "delete"}, lower_case(word)) > 0) {
+    return "end the statement before it with ;";
+  }
+  return {};
+}
+
+bool changes_schema(std::string_view sql) {
+  const std::string start = lower_case(sql.substr(0, 6));
+  return start == "create" || start.starts_with("alter") || start.starts_with("drop");
+}
+
+void prepare(const Source& source, const Node& node, const Statement& statement,
+             SQLite::Database& db) {
+  try {
+    SQLite::Statement prepared(db, statement.sql);
+    // Later statements may use what this one creates.
+    if (changes_schema(statement.sql)) prepared.tryExecuteStep();
+  } catch (const SQLite::Exception& failure) {
+    if (failure.getErrorCode() == SQLITE_NOMEM) throw;
+    const std::string error = failure.what();
+    const std::string advice = advice_on(error, db);
+    source.refuse(node, "`sql` does not prepare: " + error + (advice.empty() ? "" : ": " + advice),
+                  place_of(error, node.text, statement.offset));
+  }
+}
+
+[[noreturn]] void refuse_migration(const Source& source, const WrittenMigration& step,
+                                   const std::string& error) {
+  const std::size_t offset = place_of(error, step.sql, 0);
+  if (step.file.empty()) source.refuse(*step.node, error, offset);
+  const auto line = 1 + std::ranges::count(step.sql.substr(0, offset), '\n');
+  source.refuse(*step.node, step.file + ":" + std::to_string(line) + ": " + error);
+}
+
+}  // namespace
+
+void check_sql(const Source& source, std::span<const WrittenRule> rules,
+               std::span<const WrittenMigration> written, const std::filesystem::path& database,
+               const Options& options) {
+  const Existing existing = look_at(database, options);
+  Result<Store> store = rehearse(existing, options, options.migrations.size());
+  if (!store && store.error().code == Code::migration) {
+    for (std::size_t step = existing.applied; step < written.size(); ++step) {
+      if (rehearse(existing, options, step + 1)) continue;
+      refuse_migration(source, written[step], store.error().message);
+    }
+  }
+  const auto prepare_all = [&](Batch& batch) {
+    for (const WrittenRule& rule : rules) {
+      for (std::size_t i = 0; i < rule.statement_nodes.size(); ++i) {
+        prepare(source, *rule.statement_nodes[i], rule.json->statements[i], batch.db());
+      }
+    }
+  };
+  store.value().write(prepare_all).value();
+}
+
+void refuse_condition(const Source& source, const Node& when, std::string_view error) {
+  std::string why = "`when` does not prepare: " + std::string(error);
+  if (error.starts_with("no such table")) {
+    why += ": `when` cannot read tables, so make that test in `sql`";
+  } else if (error.starts_with("no such column")) {
+    why += ": " + unknown_column_advice(culprit(error));
+  } else {
+    why += ": write one SQL expression, as in \"{amount} > 0 AND {state} = 'paid'\"";
+  }
+  source.refuse(when, why, place_of(error, when.text, 0));
+}
+
+}  // namespace inorder::rules_file
