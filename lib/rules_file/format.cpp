@@ -71,7 +71,8 @@ namespace inorder {
 Result<Event> EventFormat::read(std::string_view json) const {
   return attempt([&] {
     rules_file::take(json, rules_file::byte_order_mark);
-    // Left with this thread, the fields spare the rules a second parse if it ingests the event next.
+    // Left with this thread, the fields spare the rules a second parse if it ingests the event
+    // next.
     Piece piece{.fields = std::move(rules_file::last_parsed)};
     format_->read(rules_file::trimmed(json), piece);
     rules_file::last_parsed = std::move(piece.fields);

@@ -26,7 +26,7 @@ void check(simdjson::error_code code) {
 
 template <class T>
 T got(simdjson::simdjson_result<T>&& result) {
-  T value;
+  T value{};
   check(std::move(result).get(value));
   return value;
 }

@@ -121,7 +121,8 @@ class Loader {
       const Node& table = *written_[i].table;
       const Node* setting = find(table, first->setting);
       if (setting == nullptr && first->setting == "name") setting = find(table, "on");
-      source_.refuse(setting != nullptr ? *setting : table, first->message);
+      source_.refuse(setting != nullptr ? *setting : table,
+                     "rule " + quote(first->rule) + ": " + first->message);
     }
     source_.refuse(source_.root(), fault->message);
   }
@@ -135,7 +136,10 @@ class Loader {
       rule.types = {std::to_string(apart.list().size())};
       if (each.json->key) {
         std::vector<const WrittenRule*>& sharers = by_shape[each.json->key->shape()];
-        for (const WrittenRule* earlier : sharers) check_ranks(*earlier, each);
+        for (const WrittenRule* earlier : sharers) {
+          check_ranks(*earlier, each);
+          check_overlap(*earlier, each);
+        }
         sharers.push_back(&each);
         rule.key_template = sharers.front()->json->key->text();
       }
@@ -149,10 +153,30 @@ class Loader {
     const std::vector<std::string>& theirs = earlier.json->terms.rank;
     const auto [a, b] = std::ranges::mismatch(ours, theirs);
     if (a == ours.end() || b == theirs.end()) return;
-    source_.refuse(*find(*later.table, "rank"),
-                   "this rule shares its key with rule " + quote(earlier.rule.name) +
-                       ", and ranks " + quote(*a) + " where that has " + quote(*b) +
-                       ": give both the same `rank`");
+    source_.refuse(*find(*later.table, "rank"), "this rule shares its key with rule " +
+                                                    quote(earlier.rule.name) + ", and ranks " +
+                                                    quote(*a) + " where that has " + quote(*b) +
+                                                    ": give both the same `rank`");
+  }
+
+  /// Rules with different conditions may never take the same event, so only a run can tell.
+  void check_overlap(const WrittenRule& earlier, const WrittenRule& later) const {
+    const auto when = [](const WrittenRule& rule) {
+      const Node* node = find(*rule.table, "when");
+      return node == nullptr ? "" : node->text;
+    };
+    if (earlier.rule.key_template != later.rule.key_template || when(earlier) != when(later))
+      return;
+    for (const auto& [a, b] : {std::pair(&earlier, &later), std::pair(&later, &earlier)}) {
+      for (const std::string& type : a->rule.types) {
+        if (!type_position(b->rule, type)) continue;
+        source_.refuse(*find(*later.table, "key"),
+                       "rules " + quote(earlier.rule.name) + " and " + quote(later.rule.name) +
+                           " would give an event of type " + quote(type) + " the same key, " +
+                           quote(later.rule.key_template) +
+                           ": join their `sql` in one rule, or give one a key of its own");
+      }
+    }
   }
 
   void check_prerequisites() const {
@@ -165,7 +189,8 @@ class Loader {
       const std::span<const Node> nodes = items(find(*each.table, "after"));
       for (std::size_t i = 0; i < nodes.size(); ++i) {
         const Template& after = each.json->after[i];
-        if (std::ranges::none_of(keys, [&](const Template* key) { return key->can_equal(after); })) {
+        if (std::ranges::none_of(keys,
+                                 [&](const Template* key) { return key->can_equal(after); })) {
           refuse_prerequisite(nodes[i], keys);
         }
       }
@@ -193,7 +218,9 @@ class Loader {
   /// A word alone gives every event that type, which is a slip unless some rule takes it.
   void check_constant_type() const {
     if (!format_->type.is_constant()) return;
-    const auto takes = [&](const Rule& rule) { return type_position(rule, type_->text).has_value(); };
+    const auto takes = [&](const Rule& rule) {
+      return type_position(rule, type_->text).has_value();
+    };
     if (std::ranges::any_of(rules_.list(), takes)) return;
     source_.refuse(*type_, "`type` has no field, and no rule takes the type " + quote(type_->text) +
                                ": write " + quote("{" + type_->text + "}") + " to name a field");

@@ -79,7 +79,8 @@ class RuleReader {
         {{"latest", Order::latest}, {"highest", Order::highest}, {"sequence", Order::sequence}}};
     const Node* chosen = nullptr;
     for (const Node& node : table_.children) {
-      const auto* order = std::ranges::find(orders, node.name, [](auto each) { return each.first; });
+      const auto* order =
+          std::ranges::find(orders, node.name, [](auto each) { return each.first; });
       if (order == orders.end()) continue;
       if (chosen != nullptr) {
         source_.refuse(node, "a rule has one order, and this one has both `" + chosen->name +
@@ -125,7 +126,8 @@ class RuleReader {
     const Node* rank = setting("rank");
     if (rank == nullptr) return;
     Terms& terms = json_->terms;
-    if (rule_.policy.order == Order::sequence || terms.fields.size() <= (terms.first_is_time ? 1 : 0)) {
+    if (rule_.policy.order == Order::sequence ||
+        terms.fields.size() <= (terms.first_is_time ? 1 : 0)) {
       source_.refuse(*rank,
                      "`rank` has no field to order: write highest = \"{status}\", or "
                      "latest = [\"{at}\", \"{status}\"]");
@@ -173,7 +175,8 @@ class RuleReader {
   }
 
   std::vector<Statement> statements_of(const Node& node) {
-    return source_.parsed(node, [&](std::string_view sql) { return parse_statements(sql, paths_); });
+    return source_.parsed(node,
+                          [&](std::string_view sql) { return parse_statements(sql, paths_); });
   }
 
   void read_when(const Node& when, const std::shared_ptr<Calculator>& calculator) {
@@ -194,8 +197,6 @@ class RuleReader {
       refuse_condition(source_, when, error.what());
     }
     json_->when_bindings = std::move(parts.front().bindings);
-    // Two rules may build one key from one type, if their conditions keep them apart.
-    if (json_->key) rule_.key_template += " when " + when.text;
   }
 
   std::vector<const Node*> read_sql() {

@@ -62,9 +62,9 @@ const std::vector<std::string> database_settings{"migrations", "keep", "keep_ids
 const std::vector<std::string> limits_settings{"event_bytes", "depth", "name_bytes",
                                                "prerequisites"};
 const std::vector<std::string> rule_settings{
-    "on",   "name",    "when",       "key",     "after",     "latest",     "highest",
-    "rank", "sequence", "first",     "ties",    "tombstone", "erase",      "window",
-    "late", "wrap",    "timeout",    "on_timeout", "max_gap", "retry", "max_future", "sql"};
+    "on",       "name",       "when",    "key",       "after",      "latest", "highest", "rank",
+    "sequence", "first",      "ties",    "tombstone", "erase",      "window", "late",    "wrap",
+    "timeout",  "on_timeout", "max_gap", "retry",     "max_future", "sql"};
 
 std::string read_text_file(const std::filesystem::path& file) {
   const auto refuse = [&](std::string_view why) {

@@ -1,13 +1,14 @@
 // Finds where each event of a stream begins and ends. Whether it is JSON is for the parser to say.
 //
 // A line that is one whole event goes straight to the parser. Anything else is followed byte by
-// byte, counting brackets outside strings, as a *record*.
+// byte, counting brackets outside strings, as a *stretch*.
 //
 // The hard case is a line cut short: `{"a":` and the event below it read as one unfinished object.
-// So a record notes the first of its later lines that looks like a fresh start, by its indentation.
-// If the record turns out well, that was a nested value. If not, the record ends there, and the
-// rest is scanned once more, this time ending a record at every fresh start. No byte is scanned
-// more than twice, and the nested objects of a broken, indented event never pass for events.
+// So a stretch notes the first of its later lines that looks like a fresh start, by its
+// indentation. If the stretch turns out well, that was a nested value. If not, the stretch ends
+// there, and the rest is scanned once more, this time ending a stretch at every fresh start. No
+// byte is scanned more than twice, and the nested objects of a broken, indented event never pass
+// for events.
 
 #include <algorithm>
 #include <optional>
@@ -66,7 +67,7 @@ enum class State : std::uint8_t {
   broken,   ///< Inside a value whose brackets can no longer be trusted.
 };
 
-struct Record {
+struct Stretch {
   Position start{};
   std::size_t depth = 0;
   std::size_t lines = 1;
@@ -102,9 +103,9 @@ class EventSplitter::Impl {
 
   void pause() {
     if (!begun_ && signature_.find_first_of("}\n") != std::string::npos) begin();
-    const bool neighbour_is_held = state_ == State::value && record_.restart > 0 &&
-                                   record_.line_starts_event && record_.last == '}';
-    if (position_.in_margin && !record_.pretty && (neighbour_is_held || state_ == State::broken)) {
+    const bool neighbour_is_held = state_ == State::value && stretch_.restart > 0 &&
+                                   stretch_.line_starts_event && stretch_.last == '}';
+    if (position_.in_margin && !stretch_.pretty && (neighbour_is_held || state_ == State::broken)) {
       give_up();
     }
     if (state_ == State::closed) complete();
@@ -116,7 +117,7 @@ class EventSplitter::Impl {
     const bool was_inside = state_ != State::between && state_ != State::closed;
     while (state_ != State::between) state_ == State::closed ? complete() : give_up();
     if (std::exchange(in_array_, false) && !was_inside) {
-      record_.start = position_;
+      stretch_.start = position_;
       reject("[", "the input is cut short: its array has no closing ]");
     }
   }
@@ -136,7 +137,7 @@ class EventSplitter::Impl {
   void scan(std::string_view bytes) {
     while (!bytes.empty()) {
       if (state_ == State::between && take_whole_line(bytes)) continue;
-      if (state_ == State::value && record_.in_string && take_plain_run(bytes)) continue;
+      if (state_ == State::value && stretch_.in_string && take_plain_run(bytes)) continue;
       if (step(bytes.front())) {
         position_.pass(bytes.front());
         bytes.remove_prefix(1);
@@ -150,7 +151,8 @@ class EventSplitter::Impl {
     if (end == std::string_view::npos) return false;
     const std::string_view line = trimmed(bytes.substr(0, end));
     if (!line.ends_with('}') || line.find('\r') != std::string_view::npos) return false;
-    // A line that fails is read again as a record, and a stream of such lines should not pay twice.
+    // A line that fails is read again as a stretch, and a stream of such lines should not pay
+    // twice.
     if (last_failed_) return false;
     try {
       format_->read(line, piece_);
@@ -165,9 +167,9 @@ class EventSplitter::Impl {
   }
 
   bool take_plain_run(std::string_view& bytes) {
-    if (record_.escaped) return false;
+    if (stretch_.escaped) return false;
     const auto ends_run = [](char c) { return c == '"' || c == '\\' || is_line_break(c); };
-    const std::string_view room = bytes.substr(0, record_.excess.empty() ? spare() : bytes.size());
+    const std::string_view room = bytes.substr(0, stretch_.excess.empty() ? spare() : bytes.size());
     const std::string_view run(room.begin(), std::ranges::find_if(room, ends_run));
     hold(run);
     bytes.remove_prefix(run.size());
@@ -196,7 +198,7 @@ class EventSplitter::Impl {
       in_array_ = false;
       return true;
     }
-    record_.start = position_;
+    stretch_.start = position_;
     if (c == '{' || in_array_) {
       saw_object_ = saw_object_ || !in_array_;
       state_ = State::value;
@@ -250,65 +252,65 @@ class EventSplitter::Impl {
   }
 
   bool step_value(char c) {
-    Record& record = record_;
+    Stretch& stretch = stretch_;
     const bool starts_line = position_.in_margin && !is_blank(c) && !text_.empty();
-    const bool ends_scalar = state_ == State::value && record.depth == 0 && !record.in_string &&
+    const bool ends_scalar = state_ == State::value && stretch.depth == 0 && !stretch.in_string &&
                              (c == ',' || c == ']' || is_line_break(c));
     if (ends_scalar || (starts_line && !continues_on_new_line(c))) {
       give_up();
       return false;
     }
-    if (state_ == State::value && !record.in_string && (c == '{' || c == '[') &&
-        record.depth == format_->depth && !exceed(PastLimit::depth(format_->depth))) {
+    if (state_ == State::value && !stretch.in_string && (c == '{' || c == '[') &&
+        stretch.depth == format_->depth && !exceed(PastLimit::depth(format_->depth))) {
       return false;
     }
     if (!keep(c)) return false;
     if (state_ == State::value) {
       follow(c);
-    } else if (starts_line && c == '}' && position_.indent <= record.start.indent) {
+    } else if (starts_line && c == '}' && position_.indent <= stretch.start.indent) {
       close();
     }
     return true;
   }
 
   void follow(char c) {
-    Record& record = record_;
-    if (record.in_string) {
+    Stretch& stretch = stretch_;
+    if (stretch.in_string) {
       if (is_line_break(c)) state_ = State::broken;
-      record.in_string = record.escaped || c != '"';
-      record.escaped = !record.escaped && c == '\\';
+      stretch.in_string = stretch.escaped || c != '"';
+      stretch.escaped = !stretch.escaped && c == '\\';
       return;
     }
     if (is_blank(c)) return;
-    record.last = c;
-    record.in_string = c == '"';
-    if (c == '{' || c == '[') ++record.depth;
-    if ((c == '}' || c == ']') && record.depth > 0 && --record.depth == 0) {
+    stretch.last = c;
+    stretch.in_string = c == '"';
+    if (c == '{' || c == '[') ++stretch.depth;
+    if ((c == '}' || c == ']') && stretch.depth > 0 && --stretch.depth == 0) {
       close();
     }
   }
 
   void close() {
     state_ = State::closed;
-    record_.closed_size = text_.size();
+    stretch_.closed_size = text_.size();
   }
 
-  /// Looks at the first byte of a later line. Returns false if the record ends before it.
+  /// Looks at the first byte of a later line. Returns false if the stretch ends before it.
   bool continues_on_new_line(char c) {
-    Record& record = record_;
-    const bool second = ++record.lines == 2;
-    if (second) record.pretty = trimmed(text_) == "{";
-    const bool flush = position_.indent <= record.start.indent;
-    const bool fresh = c == '{' ? flush || (second && !record.pretty && record.last != '[')
-                                : flush && !record.pretty && c != '}' && (c != ']' || in_array_);
-    record.line_starts_event = fresh && c == '{';
+    Stretch& stretch = stretch_;
+    const bool second = ++stretch.lines == 2;
+    if (second) stretch.pretty = trimmed(text_) == "{";
+    const bool flush = position_.indent <= stretch.start.indent;
+    const bool fresh = c == '{' ? flush || (second && !stretch.pretty && stretch.last != '[')
+                                : flush && !stretch.pretty && c != '}' && (c != ']' || in_array_);
+    stretch.line_starts_event = fresh && c == '{';
     if (!fresh) return true;
     if (state_ == State::broken) return false;
-    if (rescanning_ || !record.excess.empty()) return c == '"';
-    if (c == '{' && record.last != ':' && record.last != '[' && record.last != ',') return false;
-    if (record.restart == 0) {
-      record.restart = text_.size();
-      record.restart_position = position_;
+    if (rescanning_ || !stretch.excess.empty()) return c == '"';
+    if (c == '{' && stretch.last != ':' && stretch.last != '[' && stretch.last != ',') return false;
+    if (stretch.restart == 0) {
+      stretch.restart = text_.size();
+      stretch.restart_position = position_;
     }
     return true;
   }
@@ -318,17 +320,17 @@ class EventSplitter::Impl {
   }
 
   void hold(std::string_view bytes) {
-    if (record_.excess.empty()) {
+    if (stretch_.excess.empty()) {
       text_ += bytes;
       return;
     }
-    record_.digest = digest_of(bytes, record_.digest);
+    stretch_.digest = digest_of(bytes, stretch_.digest);
     if (text_.size() <= kept_bytes) text_ += bytes.substr(0, kept_bytes + 1 - text_.size());
   }
 
-  /// Adds a byte to the record. Returns false if the record ended instead.
+  /// Adds a byte to the stretch. Returns false if the stretch ended instead.
   bool keep(char c) {
-    if (record_.excess.empty()) {
+    if (stretch_.excess.empty()) {
       if (spare() > 0) {
         text_ += c;
         return true;
@@ -340,24 +342,24 @@ class EventSplitter::Impl {
     return true;
   }
 
-  /// The record is about to pass a limit. Returns false if it ended instead, since it may only
+  /// The stretch is about to pass a limit. Returns false if it ended instead, since it may only
   /// have swallowed its neighbours.
   bool exceed(const PastLimit& limit) {
-    if (record_.restart > 0) {
+    if (stretch_.restart > 0) {
       give_up();
       return false;
     }
-    if (!record_.excess.empty()) return true;
-    record_.excess = limit.what();
-    record_.digest = digest_of(text_);
+    if (!stretch_.excess.empty()) return true;
+    stretch_.excess = limit.what();
+    stretch_.digest = digest_of(text_);
     text_ = text_.substr(0, kept_bytes + 1);
     return true;
   }
 
   /// The brackets have closed, and nothing stray follows.
   void complete() {
-    if (!record_.excess.empty()) return give_up();
-    const std::string_view json = std::string_view(text_).substr(0, record_.closed_size);
+    if (!stretch_.excess.empty()) return give_up();
+    const std::string_view json = std::string_view(text_).substr(0, stretch_.closed_size);
     piece_.event.payload.clear();
     try {
       format_->read(json, piece_);
@@ -367,24 +369,24 @@ class EventSplitter::Impl {
       if (!piece_.event.payload.empty()) {
         return reject(std::string(piece_.event.payload), mistake.what());
       }
-      if (record_.restart > 0) return give_up();
-      if (record_.pretty && position_.indent > record_.start.indent) {
+      if (stretch_.restart > 0) return give_up();
+      if (stretch_.pretty && position_.indent > stretch_.start.indent) {
         state_ = State::broken;  // It closed too soon, and its other lines are still to come.
         return;
       }
       return reject(json, mistake.what());
     }
-    deliver(record_.start.line, {}, 0);
+    deliver(stretch_.start.line, {}, 0);
     reset();
   }
 
-  /// Ends a record that is no event, and scans again what may have been its neighbours.
+  /// Ends a stretch that is no event, and scans again what may have been its neighbours.
   void give_up() {
-    if (!record_.excess.empty()) return reject(text_, record_.excess, record_.digest);
-    if (record_.restart == 0) return reject(text_, why_not_an_event(trimmed(text_)));
-    const std::string rest = text_.substr(record_.restart);
-    const Position outer = std::exchange(position_, record_.restart_position);
-    text_.resize(record_.restart);
+    if (!stretch_.excess.empty()) return reject(text_, stretch_.excess, stretch_.digest);
+    if (stretch_.restart == 0) return reject(text_, why_not_an_event(trimmed(text_)));
+    const std::string rest = text_.substr(stretch_.restart);
+    const Position outer = std::exchange(position_, stretch_.restart_position);
+    text_.resize(stretch_.restart);
     reject(text_, why_not_an_event(trimmed(text_)));
     rescanning_ = true;
     scan(rest);
@@ -407,7 +409,7 @@ class EventSplitter::Impl {
   /// A digest means that the text is past a limit, so that only its start is kept.
   void reject(std::string_view text, std::string_view why, std::uint64_t digest = 0) {
     piece_.event = {.payload = std::string(trimmed(digest ? start_of(text, kept_bytes) : text))};
-    deliver(record_.start.line, why, digest);
+    deliver(stretch_.start.line, why, digest);
     reset();
   }
 
@@ -421,7 +423,7 @@ class EventSplitter::Impl {
 
   void reset() {
     state_ = State::between;
-    record_ = {};
+    stretch_ = {};
     text_.clear();
   }
 
@@ -431,8 +433,8 @@ class EventSplitter::Impl {
   std::string signature_;  ///< The first bytes, held until they show that the stream is text.
   Position position_;
   State state_ = State::between;
-  Record record_;
-  std::string text_;  ///< Of the record.
+  Stretch stretch_;
+  std::string text_;  ///< Of the stretch.
   bool begun_ = false;
   bool in_array_ = false;
   bool saw_object_ = false;  ///< Outside an array. From then on, an array is a line at fault.

@@ -41,8 +41,8 @@ std::size_t steps_applied(const std::filesystem::path& database, Options options
 
 Texts schema_of(const std::filesystem::path& database, const Options& options) {
   using Milliseconds = std::chrono::milliseconds;
-  const auto patience = std::min(std::chrono::ceil<Milliseconds>(options.busy_timeout),
-                                 Milliseconds(INT32_MAX));
+  const auto patience =
+      std::min(std::chrono::ceil<Milliseconds>(options.busy_timeout), Milliseconds(INT32_MAX));
   SQLite::Database db(database.string(), SQLite::OPEN_READONLY, static_cast<int>(patience.count()),
                       options.vfs);
   if (options.on_open) options.on_open(db);
@@ -71,7 +71,8 @@ std::string without_row_changes(std::string_view step) {
   std::string sql;
   for (const std::string_view statement : split_statements(step)) {
     const std::string start = lower_case(statement.substr(0, 7));
-    for (const std::string_view verb : {"insert", "replace", "update", "delete", "with", "select"}) {
+    for (const std::string_view verb :
+         {"insert", "replace", "update", "delete", "with", "select"}) {
       if (start.starts_with(verb)) sql += "EXPLAIN ";
     }
     sql.append(statement).append(";\n");
@@ -84,7 +85,7 @@ Result<Store> rehearse(const Existing& existing, const Options& options, std::si
   Options scratch{.backup_before_migrating = false, .clock = options.clock};
   for (std::size_t i = 0; i < steps; ++i) {
     const std::string& step = options.migrations[i];
-    scratch.migrations.push_back(i < existing.applied     ? "SELECT 1"
+    scratch.migrations.push_back(i < existing.applied      ? "SELECT 1"
                                  : existing.schema.empty() ? step
                                                            : without_row_changes(step));
   }
@@ -153,7 +154,8 @@ std::string advice_on(std::string_view error, SQLite::Database& db) {
            "and do not write inorder_* tables";
   }
   if (word.starts_with('?')) return "a field can stand only where a value can, never for a name";
-  if (says("syntax error") && std::ranges::count(Texts{"insert", "update", "delete"}, lower_case(word)) > 0) {
+  if (says("syntax error") &&
+      std::ranges::count(Texts{"insert", "update", "delete"}, lower_case(word)) > 0) {
     return "end the statement before it with ;";
   }
   return {};

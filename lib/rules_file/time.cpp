@@ -24,7 +24,10 @@ constexpr std::int64_t billion = 1'000'000'000;
 
 Time unix_time(const Decimal& number) {
   const std::int64_t digits = number.magnitude();
-  const auto nanoseconds = number.scaled(digits <= 11 ? 9 : digits <= 14 ? 6 : digits <= 17 ? 3 : 0);
+  const auto nanoseconds = number.scaled(digits <= 11   ? 9
+                                         : digits <= 14 ? 6
+                                         : digits <= 17 ? 3
+                                                        : 0);
   if (!nanoseconds) out_of_range();
   return Time(Duration(*nanoseconds));
 }

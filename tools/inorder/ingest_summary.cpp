@@ -1,0 +1,81 @@
+#include "ingest_summary.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "action.hpp"
+#include "json.hpp"
+#include "output.hpp"
+#include "text.hpp"
+
+namespace inorder::cli {
+
+namespace {
+
+/// Beyond this, the oldest events count as an earlier run's, so that an endless run stays small.
+constexpr std::size_t most_spans = 200'000;
+
+}  // namespace
+
+void Summary::add(const Receipt& receipt) {
+  receipt.others.for_each([&](const Change& change) {
+    if (!is_ours(change.ordinal)) {
+      ++earlier_[change.verdict];
+      return;
+    }
+    ++ours_[change.verdict];
+    // Another process may have changed it meanwhile, to a verdict that we never counted.
+    if (change.was && ours_[*change.was] > 0) --ours_[*change.was];
+  });
+  events_ += std::ssize(receipt.events);
+  for (const Arrival& arrival : receipt.events) {
+    if (arrival.duplicate) {
+      ++duplicates_;
+      continue;
+    }
+    for (const Decision& decision : arrival.decisions) ++ours_[decision.verdict];
+    if (!log_.empty() && log_.back().last + 1 == arrival.ordinal) {
+      ++log_.back().last;
+    } else {
+      log_.push_back({arrival.ordinal, arrival.ordinal});
+    }
+  }
+  if (log_.size() > most_spans) log_.erase(log_.begin(), log_.begin() + most_spans / 2);
+}
+
+bool Summary::is_ours(Ordinal ordinal) const {
+  const auto span = std::ranges::lower_bound(log_, ordinal, {}, &Span::last);
+  return span != log_.end() && span->first <= ordinal;
+}
+
+Exit Summary::status() const {
+  return ours_[Verdict::parked] + earlier_[Verdict::parked] > 0 ? Exit::attention : Exit::done;
+}
+
+void Summary::print(const Call& call) const {
+  if (call.json()) {
+    print_line(Json()
+                   .add("events", events_)
+                   .add("duplicates", duplicates_)
+                   .add("verdicts", Json().add_counts(ours_))
+                   .add("earlier", Json().add_counts(earlier_)));
+    return;
+  }
+  print_line(fmt::format("Read {}.", counted(events_, "event")));
+  const auto row = [](std::string_view word, std::int64_t count, Style style) {
+    print_line(paint(count == 0 ? Style::dim : style, fmt::format("  {:<10}{:>9}", word, count)));
+  };
+  for (const Verdict verdict : all_verdicts) {
+    row(to_string(verdict), ours_[verdict], style_of(verdict));
+  }
+  row("duplicate", duplicates_, Style::dim);
+  if (const std::string list = verdict_list(earlier_); !list.empty()) {
+    print_line("New verdicts for earlier events: " + list + ".");
+  }
+  if (status() != Exit::done || ours_[Verdict::waiting] + ours_[Verdict::delayed] > 0) {
+    print_line("See what is pending: " + paint(Style::cyan, call.suggest("status")));
+  }
+}
+
+}  // namespace inorder::cli

@@ -1,0 +1,37 @@
+#include "action.hpp"
+#include "command.hpp"
+#include "inorder/store.hpp"
+#include "open.hpp"
+#include "text.hpp"
+
+namespace inorder::cli {
+
+namespace {
+
+Exit tick(const Call& call) {
+  Store store = open_store(call);
+  Tally tally;
+  tally.add((call.has("--flush") ? store.close_windows() : store.tick()).value());
+  const std::optional<Time> next = store.next_deadline().value();
+  std::string sentence =
+      verdict_list(tally.verdicts).empty() ? "Nothing was due." : "Ran what was due.";
+  if (next) sentence += " The next deadline is " + relative(*next, store.now()) + ".";
+  return report(call, {sentence, Json().add("next_deadline", next)}, tally);
+}
+
+}  // namespace
+
+Command tick_command() {
+  return {
+      .name = "tick",
+      .summary = "Run the retries, time-outs and windows that are due",
+      .details = "Every `ingest` does this too. Call it on a timer while no `ingest` is running.",
+      .examples = {"inorder tick app.db --rules rules.toml",
+                   "inorder tick app.db --rules rules.toml --flush"},
+      .arguments = {db_argument(),
+                    rules_argument(true),
+                    {"--flush", "", "Also run all that windows hold, as if their time were up"}},
+      .run = tick};
+}
+
+}  // namespace inorder::cli
