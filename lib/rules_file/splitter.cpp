@@ -95,7 +95,8 @@ class EventSplitter::Impl {
       const std::string_view more = bytes.substr(0, signature_bytes - signature_.size());
       signature_ += more;
       bytes.remove_prefix(more.size());
-      if (signature_.size() < signature_bytes) return;
+      const bool has_line = signature_.size() >= 4 && signature_.find('\n') != std::string::npos;
+      if (signature_.size() < signature_bytes && !has_line) return;
       begin();
     }
     scan(bytes);
