@@ -103,7 +103,7 @@ CREATE INDEX inorder_held_by_wait ON inorder_held (waits_for) WHERE waits_for IS
 CREATE INDEX inorder_held_asking ON inorder_held (waits_for) WHERE flags & 32;
 CREATE INDEX inorder_held_by_due ON inorder_held (rule, due_at) WHERE due_at IS NOT NULL;
 CREATE INDEX inorder_held_by_start ON inorder_held (rule, started_at) WHERE started_at IS NOT NULL;
-CREATE INDEX inorder_held_overdue ON inorder_held (key) WHERE reason = 8 AND flags & 1;
+CREATE INDEX inorder_held_overdue ON inorder_held (key, place) WHERE reason = 8 AND flags & 1;
 
 CREATE TABLE inorder_needs (
   -- Internal. The prerequisites of a pending verdict, unless it waits for its only one.

@@ -50,6 +50,7 @@ Connection::Connection(const std::filesystem::path& file, const Options& options
   sqlite3_extended_result_codes(handle_, 1);
   guard_.install(handle_);
   if (access == Access::read) return;
+  if (access == Access::write) script("PRAGMA cache_size = -16384");
   // See `Wal` for why no connection may checkpoint by itself.
   script(
       "PRAGMA wal_autocheckpoint = 0; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;"
@@ -135,6 +136,15 @@ void Connection::script(const std::string& sql, Author author) {
 SQLite::Database& Connection::lend() {
   was_lent_ = true;
   return *database_;
+}
+
+void Connection::require_writable() const {
+  if (sqlite3_db_readonly(handle_, "main") == 0) return;
+  throw Exception(Code::read_only, std::string(file()) + " is read-only");
+}
+
+void Connection::checkpoint_on_close(bool allowed) {
+  sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, allowed ? 0 : 1, nullptr);
 }
 
 bool Connection::in_transaction() const { return sqlite3_get_autocommit(handle_) == 0; }

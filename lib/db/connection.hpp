@@ -79,6 +79,14 @@ class Connection {
   void rethrow_fault();
   void forget_fault() { fault_.reset(); }
 
+  /// SQLite quietly opens a file that it may not write for reading only.
+  void require_writable() const;
+
+  /// The last connection to close copies the WAL into the file, unless it is told not to.
+  void checkpoint_on_close(bool allowed);
+
+  void set_busy_timeout(Duration limit) { busy_timeout_ = limit; }
+
   [[nodiscard]] bool in_transaction() const;
   [[nodiscard]] std::int64_t changes() const;
   [[nodiscard]] std::int64_t total_changes() const;

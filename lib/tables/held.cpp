@@ -217,11 +217,24 @@ std::optional<std::int64_t> HeldTable::least_number(std::string_view key, Reason
       key, reason, Blob{from});
 }
 
-bool HeldTable::has_overdue(std::string_view key) {
-  return any() && db_.number(
-                      "SELECT 1 FROM inorder_held INDEXED BY inorder_held_overdue"
-                      " WHERE key = ? AND reason = 8 AND flags & 1",
-                      key);
+bool HeldTable::has_number(std::string_view key, std::int64_t first, std::int64_t last) {
+  return any() && db_.number("SELECT 1 FROM inorder_held WHERE key = ? AND version BETWEEN ? AND ?",
+                             key, first, last);
+}
+
+std::optional<std::int64_t> HeldTable::first_of_waiter(std::string_view key) {
+  if (!any()) return std::nullopt;
+  return db_.number("SELECT first FROM inorder_held WHERE key = ? AND reason = 8 AND place >= x''",
+                    key);
+}
+
+bool HeldTable::has_overdue(std::string_view key, std::string_view above) {
+  return db_
+      .number(
+          "SELECT 1 FROM inorder_held INDEXED BY inorder_held_overdue"
+          " WHERE key = ? AND reason = 8 AND flags & 1 AND place > ?",
+          key, Blob{above})
+      .has_value();
 }
 
 std::optional<Due> HeldTable::first_due(RuleId rule) {

@@ -21,6 +21,8 @@ struct HeldRef {
 struct Due {
   Time at{};  ///< `Time::min()` if it was woken.
   Ordinal ordinal = 0;
+
+  friend auto operator<=>(const Due&, const Due&) = default;
 };
 
 /// `inorder_held`, the pending verdicts, and `inorder_needs`, their prerequisites.
@@ -84,8 +86,14 @@ class HeldTable {
   std::optional<std::int64_t> least_number(std::string_view key, Reason reason,
                                            std::string_view from);
 
-  /// True if an event has waited out its time-out at a gap in this sequence.
-  bool has_overdue(std::string_view key);
+  /// True if an event is pending under a key with a number in this range.
+  bool has_number(std::string_view key, std::int64_t first, std::int64_t last);
+
+  /// The first number of a sequence, if an event waits at a gap in it.
+  std::optional<std::int64_t> first_of_waiter(std::string_view key);
+
+  /// True if an event above this place has waited out its time-out at a gap.
+  bool has_overdue(std::string_view key, std::string_view above);
 
   std::optional<Due> first_due(RuleId rule);
 

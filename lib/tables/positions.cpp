@@ -18,7 +18,10 @@ std::optional<Step> Positions::read_through(std::string_view reader) {
 }
 
 void Positions::mark_read(std::string_view reader, Step through) {
-  db_.run("REPLACE INTO inorder_readers VALUES (?, ?)", reader, through);
+  db_.run(
+      "INSERT INTO inorder_readers VALUES (?1, ?2) ON CONFLICT DO UPDATE SET step = ?2 WHERE step "
+      "!= ?2",
+      reader, through);
 }
 
 void Positions::forget_reader(std::string_view reader) {

@@ -1,0 +1,79 @@
+#include "decide/ties.hpp"
+
+#include <compare>
+#include <tuple>
+
+#include "model/hash.hpp"
+
+namespace inorder::decide {
+namespace {
+
+constexpr std::size_t placed_payload_bytes = 192;
+
+std::strong_ordering by_declaration(const Contender& a, const Contender& b) {
+  // No process has declared both, and names are the one order that all of them share.
+  if (!a.rule_position || !b.rule_position) return a.rule <=> b.rule;
+  return std::tie(*a.rule_position, a.type_position) <=>
+         std::tie(*b.rule_position, b.type_position);
+}
+
+std::strong_ordering by_content(Ties ties, const Contender& a, const Contender& b) {
+  const auto ids = std::pair(a.id.size(), a.id) <=> std::pair(b.id.size(), b.id);
+  if (std::is_neq(ids)) return ties == Ties::lowest_id ? 0 <=> ids : ids;
+  if (b.erased) return std::strong_ordering::less;  // Or what was erased would come back.
+  return std::tie(a.event->payload, a.event->type) <=> std::tie(b.event->payload, b.event->type);
+}
+
+void append_big_endian(std::string& bytes, std::uint64_t number, int size) {
+  while (size-- > 0) bytes += static_cast<char>(number >> (8 * size));
+}
+
+}  // namespace
+
+Contest contend(Ties ties, const Version& version, const Contender& event, const Version& watermark,
+                const std::optional<Contender>& holder) {
+  if (version > watermark) return {.wins = true};
+  if (!holder) return {.reason = version == watermark ? Reason::repeat : Reason::older};
+  if (holder->ordinal == event.ordinal) return {.reason = Reason::repeat};
+
+  const bool same = !holder->erased && event.event->payload == holder->event->payload;
+  const Contest loses{.reason = same ? Reason::repeat : Reason::older};
+  if (version < watermark) return loses;
+
+  if (const auto declared = by_declaration(event, *holder);
+      ties != Ties::arrival && std::is_neq(declared)) {
+    return std::is_gt(declared) ? Contest{.wins = true} : loses;
+  }
+  const bool wins = ties == Ties::arrival ? event.ordinal > holder->ordinal
+                                          : std::is_gt(by_content(ties, event, *holder));
+  if (!same) return {wins, Reason::tie};
+  return wins ? Contest{.wins = true} : loses;
+}
+
+std::string place_of(const Version& version) {
+  std::string place;
+  for (const std::int64_t term : version.terms()) {
+    append_big_endian(place, static_cast<std::uint64_t>(term) ^ (std::uint64_t{1} << 63), 8);
+  }
+  return place;
+}
+
+std::string place_of(const Version& version, Ties ties, const Contender& event) {
+  std::string place = place_of(version);
+  if (ties == Ties::arrival) return place;
+  append_big_endian(place, event.rule_position.value_or(0), 3);
+  append_big_endian(place, event.type_position, 3);
+
+  std::string id;
+  append_big_endian(id, event.id.size(), 4);
+  id += event.id;
+  for (const char byte : id) place += ties == Ties::lowest_id ? static_cast<char>(~byte) : byte;
+
+  if (!event.id.empty()) return place;
+  const std::string& payload = event.event->payload;
+  place.append(payload, 0, placed_payload_bytes);
+  if (payload.size() > placed_payload_bytes) append_big_endian(place, hash({}, payload).low, 8);
+  return place;
+}
+
+}  // namespace inorder::decide

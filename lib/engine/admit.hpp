@@ -1,0 +1,17 @@
+#pragma once
+
+#include "engine/engine.hpp"
+
+namespace inorder::engine {
+
+/// Logs an event unless it is a redelivery, and offers it to the rules unless it is a conflict or
+/// past a limit.
+Admission admit(Engine& engine, const Event& event);
+
+/// Logs what could not be made into an event, unless it came before.
+Admission admit_unreadable(Engine& engine, const Event& input, std::string why,
+                           std::uint64_t digest);
+
+Admission admit_erased(Engine& engine, const Event& event);
+
+}  // namespace inorder::engine

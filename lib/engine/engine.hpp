@@ -1,0 +1,108 @@
+#pragma once
+
+// The way of an event, a file for each part:
+//
+//   admit    is it new? Then it is logged.
+//   loop     offers it to each rule, and works off all that is due or woken.
+//   facts    reads its claim, and loads what the store knows. `decide::rule_on` then rules.
+//   handler  runs the handler in a savepoint.
+//   record   stores the verdict, and moves the watermark.
+//   wake     queues what waited for that key.
+//
+// Between two calls on a batch, and so at every commit, these hold:
+//
+//  1. An event has one verdict for each rule that took it, or else one as a whole. A pending one is
+//     a row of `inorder_held`, a settled one a step, and never both. An applied one is final.
+//  2. The queue is empty. Every pending verdict is either the one that deciding again would give,
+//     or has a deadline, or is marked as woken for a process that has its rule.
+//  3. A watermark moves only with a step, in the same transaction, and only upwards. The
+//     exceptions are a tombstone, which ends it, and `reset`.
+//  4. Operator actions edit rows and mark them woken. Only the loop decides.
+
+#include <cstdint>
+#include <deque>
+#include <exception>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "engine/ledger.hpp"
+#include "engine/rulebook.hpp"
+#include "inorder/options.hpp"
+#include "tables/tables.hpp"
+
+namespace inorder::engine {
+
+/// Why a pending verdict is looked at.
+enum class Cause : std::uint8_t {
+  woken,
+  key_set,   ///< The prerequisite that it is listed under was set.
+  expired,   ///< Its deadline has come.
+  released,  ///< Its window is over.
+  skipped,   ///< A time-out has passed the gap before it.
+};
+
+/// One arrival may queue a million of these.
+struct Work {
+  Ordinal ordinal;
+  std::int32_t rule;
+  Reason reason;  ///< If its verdict has another by its turn, it was dealt with meanwhile.
+  Cause cause;
+};
+
+/// The errors of handler runs that ended an earlier try at this write, by a digest of the run.
+using FatalRuns = std::map<std::uint64_t, std::string>;
+
+/// Thrown when a handler has ended the whole transaction. The write begins again, and that run
+/// then counts as failed.
+struct Redo {};
+
+struct Run;
+
+/// One try at one write.
+struct Engine {
+  tables::Tables& tables;
+  Rulebook& rules;
+  const Options& options;
+  FatalRuns& fatal_runs;
+  Time now;
+
+  Ledger ledger{};
+  std::deque<Work> queue{};
+  std::vector<std::string> keys_to_erase{};  ///< Erased once the queue is empty, as are these:
+  std::vector<Ordinal> events_to_erase{};
+  std::uint64_t runs = 0;
+  Run* run = nullptr;           ///< The handler that is running.
+  std::exception_ptr broken{};  ///< What left the work half done. It can no longer commit.
+
+  /// Does some of the engine's work for the app, which may catch what this throws and go on.
+  template <class F>
+  auto guarded(const F& work) {
+    require_whole();
+    try {
+      return work();
+    } catch (...) {
+      broken = std::current_exception();
+      throw;
+    }
+  }
+
+  /// Throws if the transaction can no longer commit.
+  void require_whole() {
+    if (broken) std::rethrow_exception(broken);
+    tables.db.rethrow_fault();
+    if (!tables.db.in_transaction()) {
+      throw Exception(Code::sql, "the app's SQL rolled the whole transaction back");
+    }
+  }
+};
+
+/// An event in the log, and one of its rules.
+struct Subject {
+  const Event& event;
+  Ordinal ordinal;
+  Time received_at;
+  const BoundRule& rule;
+};
+
+}  // namespace inorder::engine

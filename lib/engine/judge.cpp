@@ -1,0 +1,65 @@
+#include "engine/judge.hpp"
+
+#include "engine/handler.hpp"
+#include "engine/record.hpp"
+#include "engine/sequence.hpp"
+
+namespace inorder::engine {
+namespace {
+
+decide::Ruling outcome(Engine& engine, Run& run, decide::Ruling ruling, bool expired) {
+  const decide::Case& question = run.question;
+  if (run.error) return decide::after_failure(question, std::move(ruling), std::move(*run.error));
+  if (run.retry_in) return decide::after_retry_in(question, std::move(ruling), *run.retry_in);
+  if (!run.wait_for) return ruling;
+  const std::optional<Mark> mark = engine.tables.marks.find(*run.wait_for);
+  return decide::after_wait_for(question, std::move(ruling), *run.wait_for, mark, expired);
+}
+
+std::string place_of(const decide::Case& question, const decide::Ruling& ruling) {
+  if (ruling.reason == Reason::window) {
+    return decide::place_of(ruling.version, question.policy.ties, question.event);
+  }
+  return ruling.first && is_pending(ruling.verdict) ? decide::place_of(ruling.version) : "";
+}
+
+}  // namespace
+
+void judge(Engine& engine, const Subject& subject, Reading& reading, const Held* before,
+           Cause cause, Flags flags) {
+  const BoundRule& rule = subject.rule;
+  Claim& claim = reading.claim;
+  if (!reading.fault.empty()) {
+    record(engine, subject.ordinal, rule.id, claim, decide::invalid(reading.fault, before), before);
+    if (before != nullptr && before->first) follow_sequence(engine, before->key);
+    return;
+  }
+
+  Rival rival;
+  decide::Facts facts = load_facts(engine, rule, claim, before, rival);
+  facts.expired = cause == Cause::expired;
+  facts.turn.after_skip = cause == Cause::skipped;
+  const Standing fresh{.flags = flags};
+  const decide::Contender event = engine.rules.contender(rule, subject.event, subject.ordinal);
+  const decide::Case question{rule.policy, claim, event, before != nullptr ? *before : fresh,
+                              engine.now};
+  decide::Ruling ruling = decide::rule_on(question, facts);
+
+  Run run{subject, question, ruling.flags.timed_out};
+  if (ruling.verdict == Verdict::applied) {
+    run_handler(engine, run);
+    ruling = outcome(engine, run, std::move(ruling), facts.expired);
+  }
+
+  const bool newly_waits = before == nullptr && ruling.reason == Reason::gap;
+  if (run.wait_for && !is_pending(ruling.verdict)) claim.after.push_back(*run.wait_for);
+  record(engine, subject.ordinal, rule.id, claim, ruling, before, place_of(question, ruling));
+  if (ruling.verdict == Verdict::applied) {
+    for (const Move& move : run.moves) announce(engine, move);
+  }
+  if (rule.policy.order == Order::sequence && !newly_waits) follow_sequence(engine, claim.key);
+  if (before != nullptr && before->first && before->key != claim.key)
+    follow_sequence(engine, before->key);
+}
+
+}  // namespace inorder::engine

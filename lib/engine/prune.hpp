@@ -1,0 +1,27 @@
+#pragma once
+
+#include <optional>
+
+#include "inorder/store.hpp"
+#include "tables/tables.hpp"
+
+namespace inorder::engine {
+
+/// A round of pruning goes up the log from its start, a step in each write.
+struct PruneRound {
+  Ordinal cursor = 0;
+  Pruned pruned{};
+  bool done = false;
+};
+
+/// Looks at up to `limit` more events, and forgets up to as many ids.
+void prune_step(tables::Tables& tables, const Retention& ages, Time now, std::size_t limit,
+                PruneRound& round);
+
+/// When `keep` next has work, if it ever has.
+std::optional<Time> next_keep(const tables::Tables& tables, const Retention& keep, Time now);
+
+/// Does a step for `keep`, if one is due, that more than makes up for `new_events`.
+void keep_up(tables::Tables& tables, const Retention& keep, Time now, std::size_t new_events);
+
+}  // namespace inorder::engine

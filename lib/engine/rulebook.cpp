@@ -1,0 +1,83 @@
+#include "engine/rulebook.hpp"
+
+#include <algorithm>
+
+#include "model/policy.hpp"
+
+namespace inorder::engine {
+namespace {
+
+constexpr std::size_t most_types_remembered = 1024;
+
+tables::StoredRule stored(const BoundRule& rule) {
+  return {rule.name, rule.ordering, rule.policy.timeout, true};
+}
+
+}  // namespace
+
+Rulebook::Rulebook(const Rules& rules)
+    : ids_from_content(rules.ids_from_content()), on_conflict(rules.on_conflict()) {
+  for (const Rule& rule : rules.list()) {
+    rules_.push_back({rule, whole_event, rules_.size(), describe_ordering(rule.policy)});
+  }
+}
+
+bool Rulebook::recognise(tables::Tables& tables) {
+  by_id_.clear();
+  for (BoundRule& rule : rules_) {
+    rule.id = tables.rules.named(rule.name).value_or(whole_event);
+    if (tables.rules.at(rule.id) != stored(rule)) return false;
+    by_id_.resize(std::max(by_id_.size(), static_cast<std::size_t>(rule.id) + 1));
+    by_id_[rule.id] = &rule;
+  }
+  // A store opened with no rules, to repair it, says nothing about which rules have gone.
+  return rules_.empty() || std::ranges::count_if(tables.rules.all(), [](const auto& each) {
+                             return each.second.current;
+                           }) == std::ssize(rules_);
+}
+
+void Rulebook::enrol(tables::Tables& tables) {
+  for (auto [id, rule] : tables.rules.all()) {
+    const auto ours = std::ranges::find(rules_, rule.name, &Rule::name);
+    if (ours == rules_.end()) {
+      rule.current = false;
+      tables.rules.put(rule);
+    } else if (ours->policy.timeout != rule.timeout) {
+      tables.held.mark_waiters_woken(id);
+    }
+  }
+  for (const BoundRule& rule : rules_) tables.rules.put(stored(rule));
+  recognise(tables);
+}
+
+const BoundRule* Rulebook::find(RuleId id) const {
+  return id >= 0 && id < std::ssize(by_id_) ? by_id_[id] : nullptr;
+}
+
+std::size_t Rulebook::rank(RuleId id) const {
+  if (id == whole_event) return 0;
+  const BoundRule* rule = find(id);
+  return 1 + (rule != nullptr ? rule->position : rules_.size());
+}
+
+std::span<const BoundRule* const> Rulebook::for_type(std::string_view type) {
+  if (const auto found = by_type_.find(type); found != by_type_.end()) return found->second;
+  std::vector<const BoundRule*> takers;
+  for (const BoundRule& rule : rules_) {
+    if (type_position(rule, type)) takers.push_back(&rule);
+  }
+  if (by_type_.size() >= most_types_remembered) by_type_.clear();
+  return by_type_.emplace(type, std::move(takers)).first->second;
+}
+
+decide::Contender Rulebook::contender(const BoundRule& rule, const Event& event,
+                                      Ordinal ordinal) const {
+  return {.event = &event,
+          .ordinal = ordinal,
+          .rule = rule.name,
+          .rule_position = rule.position,
+          .type_position = rule.types.size() > 1 ? type_position(rule, event.type).value_or(0) : 0,
+          .id = ids_from_content ? std::string_view() : event.id};
+}
+
+}  // namespace inorder::engine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "decide/ties.hpp"
+#include "inorder/rules.hpp"
+#include "model/text.hpp"
+#include "tables/tables.hpp"
+
+namespace inorder::engine {
+
+/// One of this process's rules, and its number in the store.
+struct BoundRule : Rule {
+  RuleId id = whole_event;
+  std::size_t position = 0;
+  std::string ordering{};
+};
+
+/// This process's rules.
+class Rulebook {
+ public:
+  /// The rules must have no fault.
+  explicit Rulebook(const Rules& rules);
+
+  /// Finds the rules' numbers. False if the store has first to be told of them, by `enrol`.
+  bool recognise(tables::Tables& tables);
+  void enrol(tables::Tables& tables);
+
+  [[nodiscard]] std::span<const BoundRule> all() const { return rules_; }
+
+  /// Null if this process lacks the rule.
+  [[nodiscard]] const BoundRule* find(RuleId id) const;
+
+  /// True if this process can do the pending work of a rule, or of whole events.
+  [[nodiscard]] bool serves(RuleId id) const {
+    return id == whole_event ? !rules_.empty() : find(id) != nullptr;
+  }
+
+  /// Sorts the verdicts of one event: the whole event's, then ours as declared, then the others.
+  [[nodiscard]] std::size_t rank(RuleId id) const;
+
+  /// The rules that list a type, as declared. Valid until it is asked of another type.
+  std::span<const BoundRule* const> for_type(std::string_view type);
+
+  [[nodiscard]] decide::Contender contender(const BoundRule& rule, const Event& event,
+                                            Ordinal ordinal) const;
+
+  const bool ids_from_content;
+  const OnConflict on_conflict;
+
+ private:
+  std::vector<BoundRule> rules_;
+  std::vector<const BoundRule*> by_id_;
+  TextMap<std::vector<const BoundRule*>> by_type_;
+};
+
+}  // namespace inorder::engine

@@ -1,0 +1,190 @@
+#include "engine/sequence.hpp"
+
+#include "engine/wake.hpp"
+#include "model/time.hpp"
+
+namespace inorder::engine {
+namespace {
+
+using decide::place_of;
+using Fate = decide::Turn::Fate;
+
+/// With one milestone in each run of this many numbers, any other is a short walk from one.
+constexpr int milestone_bits = 5;
+
+/// An event pending for one of these reasons still holds its number.
+constexpr std::array live_reasons{Reason::gap, Reason::retry, Reason::after};
+
+std::int64_t successor(std::int64_t number) { return distance(number, -1); }
+
+std::int64_t next_number(tables::Tables& tables, std::string_view key,
+                         const std::optional<Mark>& mark, std::int64_t first) {
+  std::int64_t next = mark ? successor(mark->version.front()) : first;
+  for (std::optional<Span> span; next != INT64_MAX &&
+                                 (span = tables.sequences.span_from(key, next)) &&
+                                 span->first <= next;) {
+    next = successor(span->last);
+  }
+  return next;
+}
+
+/// With `first = any`, the first number seen is remembered as a span of all that is below it.
+void note_first_seen(Engine& engine, const Claim& claim) {
+  tables::Sequences& sequences = engine.tables.sequences;
+  const std::int64_t number = claim.version.front();
+  if (number == INT64_MIN || sequences.span_from(claim.key, INT64_MIN)) return;
+  sequences.add_span(claim.key, {INT64_MIN, number - 1, Span::Kind::before_first}, engine.now);
+}
+
+/// Walks the key's history back to the step that passed a number at or below its watermark.
+Fate find_run(Engine& engine, const Claim& claim, decide::Facts& facts, Rival& rival) {
+  const std::int64_t number = claim.version.front();
+  bool advanced_past = facts.mark->kind == Effect::advanced;
+  Step at = engine.tables.sequences.milestone_from(claim.key, number).value_or(facts.mark->head);
+  while (at != 0) {
+    const std::optional<Settled> step = engine.tables.steps.find(at);
+    if (!step) return advanced_past ? Fate::covered : Fate::ran;
+    at = step->previous;
+    if (step->effect == Effect::history) continue;
+    if (step->version.front() < number) break;
+    advanced_past = step->effect == Effect::advanced;
+    if (step->version.front() == number && !advanced_past) {
+      facts.rival = rival.load(engine, step->ordinal, step->rule);
+      return Fate::ran;
+    }
+  }
+  return advanced_past ? Fate::covered : Fate::ran;
+}
+
+Fate fate_of(Engine& engine, const Claim& claim, decide::Facts& facts, Rival& rival) {
+  const std::int64_t number = claim.version.front();
+  const bool passed = facts.mark && number <= facts.mark->version.front();
+  if (number == facts.turn.next && !passed) return Fate::open;
+
+  if (const auto span = engine.tables.sequences.span_from(claim.key, number);
+      span && span->first <= number) {
+    if (span->kind != Span::Kind::ran_late) return Fate::missed;
+    if (const auto step = engine.tables.steps.find(span->step)) {
+      facts.rival = rival.load(engine, step->ordinal, step->rule);
+    }
+    return Fate::ran;
+  }
+  if (number < facts.turn.first) return Fate::missed;
+  return passed ? find_run(engine, claim, facts, rival) : Fate::open;
+}
+
+std::optional<std::int64_t> least_live_number(Engine& engine, std::string_view key,
+                                              std::int64_t from) {
+  std::optional<std::int64_t> least;
+  for (const Reason reason : live_reasons) {
+    const auto number = engine.tables.held.least_number(key, reason, place_of(from));
+    if (number && (!least || number < least)) least = number;
+  }
+  return least;
+}
+
+/// The next number of a sequence in which an event waits.
+std::optional<std::int64_t> awaited_number(Engine& engine, std::string_view key) {
+  const std::optional<std::int64_t> first = engine.tables.held.first_of_waiter(key);
+  if (!first) return std::nullopt;
+  const std::optional<Mark> mark = engine.tables.marks.find(key);
+  if (mark && mark->version.size() != 1) return std::nullopt;
+  return next_number(engine.tables, key, mark, *first);
+}
+
+}  // namespace
+
+void load_turn(Engine& engine, const Policy& policy, Claim& claim, const Held* before,
+               decide::Facts& facts, Rival& rival) {
+  decide::Turn& turn = facts.turn;
+  if (policy.first_is_any && !facts.mark) note_first_seen(engine, claim);
+  turn.first = policy.first.value_or(INT64_MIN);
+  turn.next = next_number(engine.tables, claim.key, facts.mark, turn.first);
+  if (policy.wrap && before != nullptr && !before->place.empty()) {
+    claim.version = before->version;  // The watermark may since have gone half way round.
+  } else if (policy.wrap) {
+    const std::int64_t near =
+        facts.mark ? facts.mark->version.front() : policy.first.value_or(turn.next);
+    claim.version = decide::unwrap(claim.version.front(), near, *policy.wrap);
+  }
+  turn.fate = fate_of(engine, claim, facts, rival);
+  // `inorder_gaps` counts from here while the key has no watermark.
+  if (policy.first_is_any && !facts.mark) turn.first = turn.next;
+}
+
+void note_number(Engine& engine, const Settled& step, const std::optional<Mark>& before,
+                 std::int64_t first) {
+  tables::Sequences& sequences = engine.tables.sequences;
+  const std::int64_t number = step.version.front();
+  if (step.effect == Effect::sequence) {
+    if (before && before->version.front() >> milestone_bits != number >> milestone_bits) {
+      sequences.add_milestone(step.key, number, step.step);
+    }
+    return;
+  }
+  const std::optional<Span> span = sequences.span_from(step.key, number);
+  const bool in_span = span && span->first <= number;
+  // A conflict that was let run leaves the number with the event that had it first.
+  if (in_span ? span->kind == Span::Kind::ran_late : number >= first) return;
+  sequences.cut_out(step.key, number);
+  sequences.add_span(step.key, {number, number, Span::Kind::ran_late, step.step}, engine.now);
+}
+
+std::optional<Gap> lowest_gap(Engine& engine, std::string_view key) {
+  const std::optional<std::int64_t> next = awaited_number(engine, key);
+  const std::optional<std::int64_t> live =
+      next ? least_live_number(engine, key, *next) : std::nullopt;
+  if (!live || live == next) return std::nullopt;
+  return Gap{std::string(key), *next, *live - 1, true};
+}
+
+void skip_gap(Engine& engine, const Gap& gap) {
+  // Some of its numbers may have been discarded, or have run late, ahead of their turn.
+  for (std::int64_t from = gap.first; from <= gap.last;) {
+    const std::optional<Span> span = engine.tables.sequences.span_from(gap.key, from);
+    if (span && span->first <= from) {
+      if (span->last >= gap.last) return;
+      from = span->last + 1;
+      continue;
+    }
+    const std::int64_t last = span ? std::min(gap.last, span->first - 1) : gap.last;
+    engine.tables.sequences.add_span(gap.key, {from, last}, engine.now);
+    from = last + 1;
+  }
+}
+
+void follow_sequence(Engine& engine, std::string_view key) {
+  for (Cause cause = Cause::woken;; cause = Cause::skipped) {
+    const std::optional<std::int64_t> next = awaited_number(engine, key);
+    if (!next) return;
+
+    // One of ours at a time, since deciding it leads here again.
+    std::vector<tables::HeldRef> turns;
+    engine.tables.held.each_placed(key, Reason::gap, place_of(*next),
+                                   [&](const tables::HeldRef& ref) {
+                                     turns.push_back(ref);
+                                     return !engine.rules.serves(ref.rule);
+                                   });
+    for (const tables::HeldRef& ref : turns) wake(engine, ref, cause);
+    if (!turns.empty() && engine.rules.serves(turns.back().rule)) return;
+
+    if (!engine.tables.held.has_overdue(key, place_of(*next))) return;
+    const std::optional<Gap> gap = lowest_gap(engine, key);
+    if (!gap) return;
+    skip_gap(engine, *gap);
+  }
+}
+
+void give_up_number(Engine& engine, const Held& held) {
+  if (!held.first || held.place.empty()) return;
+  const std::int64_t number = held.version.front();
+  const std::optional<Mark> mark = engine.tables.marks.find(held.key);
+  const bool open =
+      mark ? mark->version.size() == 1 && number > mark->version.front() : number >= *held.first;
+  if (open && number != INT64_MAX && least_live_number(engine, held.key, number) != number) {
+    skip_gap(engine, {held.key, number, number});
+  }
+  follow_sequence(engine, held.key);
+}
+
+}  // namespace inorder::engine

@@ -1,0 +1,80 @@
+#include "inorder/transaction.hpp"
+
+#include "engine/facts.hpp"
+#include "engine/handler.hpp"
+#include "engine/loop.hpp"
+
+namespace inorder {
+namespace {
+
+void require_usable(const engine::Engine& engine, const char* what, std::string_view key) {
+  if (const std::string fault = engine::fault_in_key(engine, what, key); !fault.empty()) {
+    throw Exception(Code::bad_call, fault);
+  }
+}
+
+}  // namespace
+
+Writer::Writer(engine::Engine& engine) : Reader(engine.tables), engine_(&engine) {}
+
+std::int64_t Writer::exec_with(std::string_view sql, std::span<const Parameter> parameters) {
+  db::Connection& db = tables().db;
+  const std::int64_t before = db.total_changes();
+  for (db::Rows rows = db.query_for_app(sql, parameters); rows.next();) {
+  }
+  // After a statement that changes no rows by its nature, `changes` is still an earlier one's.
+  return db.total_changes() == before ? 0 : db.changes();
+}
+
+bool Writer::advance(std::string_view key, const Version& version) {
+  engine::Engine& state = engine();
+  engine::Run* const run = state.run;
+  require_usable(state, "the key given to advance", key);
+  if (run != nullptr && key == run->question.claim.key) {
+    throw Exception(Code::bad_call, "a handler cannot advance its rule's own key, " +
+                                        std::string(key) +
+                                        ": the rule sets it when the handler succeeds");
+  }
+  if (const auto mark = tables().marks.find(key);
+      mark && !mark->deleted() && !version.empty() && mark->version.size() != version.size()) {
+    throw Exception(Code::bad_call, "the watermark of " + std::string(key) + " has " +
+                                        std::to_string(mark->version.size()) +
+                                        " terms, and advance was given " +
+                                        std::to_string(version.size()));
+  }
+  return state.guarded([&] {
+    std::optional<engine::Move> move = engine::advance(state, run, key, version);
+    if (!move) return false;
+    if (run != nullptr) {
+      run->moves.push_back(std::move(*move));
+    } else {
+      engine::announce(state, *move);
+      engine::drain(state);
+    }
+    return true;
+  });
+}
+
+Time Writer::now() const { return engine_->now; }
+
+Transaction::Transaction(engine::Engine& engine, engine::Run& run) : Writer(engine), run_(&run) {}
+
+const Event& Transaction::event() const { return run_->subject.event; }
+Ordinal Transaction::ordinal() const { return run_->subject.ordinal; }
+Time Transaction::received_at() const { return run_->subject.received_at; }
+const Claim& Transaction::claim() const { return run_->question.claim; }
+bool Transaction::timed_out() const { return run_->timed_out; }
+
+void Transaction::wait_for(std::string key) {
+  require_usable(engine(), "the key given to wait_for", key);
+  run_->retry_in.reset();
+  run_->wait_for = std::move(key);
+}
+
+void Transaction::retry_in(Duration pause) {
+  if (pause <= Duration::zero()) throw Exception(Code::bad_call, "retry_in needs a positive pause");
+  run_->wait_for.reset();
+  run_->retry_in = pause;
+}
+
+}  // namespace inorder

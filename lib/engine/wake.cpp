@@ -1,0 +1,77 @@
+#include "engine/wake.hpp"
+
+#include <algorithm>
+
+namespace inorder::engine {
+namespace {
+
+/// Wakes what a search of the pending verdicts finds. The table cannot change during the search,
+/// so everything goes into the queue first, and other processes' work is then taken out again.
+template <class Search>
+void wake_all(Engine& engine, Cause cause, const Search& search) {
+  const auto from = std::ssize(engine.queue);
+  search([&](const tables::HeldRef& ref) {
+    engine.queue.push_back({ref.ordinal, static_cast<std::int32_t>(ref.rule), ref.reason, cause});
+  });
+  const auto left =
+      std::remove_if(engine.queue.begin() + from, engine.queue.end(), [&](const Work& work) {
+        if (engine.rules.serves(work.rule)) return false;
+        std::optional<Held> held;
+        if (cause == Cause::released && (held = engine.tables.held.find(work.ordinal, work.rule))) {
+          held->flags.past_window = true;
+          engine.tables.held.replace(*held);
+        }
+        engine.tables.held.mark_woken(work.ordinal, work.rule);
+        return true;
+      });
+  engine.queue.erase(left, engine.queue.end());
+  if (cause == Cause::released) return;
+
+  // The store numbers rules as it first met them, which need not be how they are declared now.
+  const auto in_turn = [&](const Work& a, const Work& b) {
+    return a.ordinal != b.ordinal ? a.ordinal < b.ordinal
+                                  : engine.rules.rank(a.rule) < engine.rules.rank(b.rule);
+  };
+  if (!std::is_sorted(engine.queue.begin() + from, engine.queue.end(), in_turn)) {
+    std::sort(engine.queue.begin() + from, engine.queue.end(), in_turn);
+  }
+}
+
+}  // namespace
+
+void wake(Engine& engine, const tables::HeldRef& ref, Cause cause) {
+  wake_all(engine, cause, [&](const auto& visit) { visit(ref); });
+}
+
+void wake_waiters(Engine& engine, std::string_view key, const Mark& mark, bool was_set) {
+  tables::HeldTable& held = engine.tables.held;
+  if (mark.kind == Effect::erased) engine.keys_to_erase.emplace_back(key);
+  if (!held.any()) return;
+
+  if (mark.deleted()) {
+    wake_all(engine, Cause::woken, [&](const auto& visit) {
+      held.each_mentioning(KeyRange::only(key), [&](const tables::HeldRef& ref) {
+        if (ref.rule != whole_event && ref.reason != Reason::invalid) visit(ref);
+      });
+    });
+  } else if (was_set) {
+    wake_all(engine, Cause::woken, [&](const auto& visit) { held.take_askers(key, visit); });
+  } else {
+    wake_all(engine, Cause::key_set, [&](const auto& visit) {
+      held.each_waiter(key, visit);
+      held.take_askers(key, [](const tables::HeldRef&) {});
+    });
+  }
+}
+
+void release_window(Engine& engine, const Held& last) {
+  wake_all(engine, Cause::released, [&](const auto& visit) {
+    engine.tables.held.each_placed(last.key, Reason::window, last.place,
+                                   [&](const tables::HeldRef& ref) {
+                                     visit(ref);
+                                     return true;
+                                   });
+  });
+}
+
+}  // namespace inorder::engine

@@ -1,0 +1,205 @@
+#include "inorder/store.hpp"
+
+#include <atomic>
+#include <mutex>
+
+#include "engine/loop.hpp"
+#include "engine/prune.hpp"
+#include "store/committer.hpp"
+#include "store/entry.hpp"
+#include "store/upgrade.hpp"
+
+namespace inorder {
+namespace {
+
+/// How many events long work takes in one write, so that others can write in between.
+constexpr std::size_t events_a_write = 2000;
+
+void require_positive(const Retention& ages) {
+  for (const std::optional<Duration>& age : {ages.events, ages.ids}) {
+    if (age && *age < Duration::zero())
+      throw Exception(Code::bad_call, "an age cannot be negative");
+  }
+}
+
+void require_sense(const Rules& rules, const Options& options) {
+  if (const std::optional<RuleFault> fault = rules.find_fault()) {
+    throw Exception(Code::bad_rules, "rule " + in_quotes(fault->rule) + ": " + fault->message);
+  }
+  require_positive(options.keep);
+  if (options.upkeep.flush_every < 1 || options.upkeep.checkpoint_pages < 1) {
+    throw Exception(Code::bad_call, "the sizes in Options::upkeep must be 1 or more");
+  }
+}
+
+}  // namespace
+
+class Store::Impl {
+ public:
+  Impl(const std::filesystem::path& file, const Rules& rules, Options given)
+      : options(std::move(given)), committer(file, rules, options) {}
+
+  View& view() {
+    const std::lock_guard lock(mutex_);
+    if (!view_) view_ = View::open(committer.file(), options).value();
+    return *view_;
+  }
+
+  const Options options;
+  store::Committer committer;
+
+ private:
+  std::mutex mutex_;
+  std::optional<View> view_;  ///< Closed first: only a writer that closes last can remove the WAL.
+};
+
+Result<Store> Store::open(const std::filesystem::path& file, Rules rules, Options options) {
+  return attempt([&, declared = std::move(rules)] {
+    require_sense(declared, options);
+    if (file.empty()) throw Exception(Code::bad_call, "the store's file name is empty");
+    if (file != ":memory:")
+      return Store(std::make_unique<Impl>(file, declared, std::move(options)));
+    // It has a name, so that further connections can reach it.
+    static std::atomic<std::uint64_t> count;
+    options.vfs = "memdb";
+    return Store(std::make_unique<Impl>("/inorder-private-" + std::to_string(++count), declared,
+                                        std::move(options)));
+  });
+}
+
+Store::Store(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
+Store::Store(Store&&) noexcept = default;
+Store& Store::operator=(Store&&) noexcept = default;
+Store::~Store() = default;
+
+Store::Impl& Store::impl() const {
+  if (!impl_) throw Exception(Code::bad_call, "this store was moved from");
+  return *impl_;
+}
+
+View& Store::view() { return impl().view(); }
+
+Result<Receipt> Store::run(const std::function<void(Batch&)>& body) {
+  return attempt([&] {
+    return impl().committer.write([&](engine::Engine& engine) {
+      Batch batch(engine);
+      body(batch);
+    });
+  });
+}
+
+Result<Receipt> Store::ingest(const Event& event) { return ingest(std::span(&event, 1)); }
+
+Result<Receipt> Store::ingest(std::span<const Event> events) {
+  return write([&](Batch& batch) {
+    for (const Event& event : events) batch.ingest(event);
+  });
+}
+
+Result<Receipt> Store::tick() { return ingest(std::span<const Event>()); }
+
+Result<Receipt> Store::close_windows() {
+  return attempt([&] { return impl().committer.write(engine::close_windows); });
+}
+
+Result<std::optional<Time>> Store::next_deadline() {
+  return attempt([&] { return impl().committer.next_deadline(); });
+}
+
+Time Store::now() const { return store::read_clock(impl().options); }
+
+bool Store::is_inside() const { return impl_ && store::Entry::is_inside(impl_->committer.file()); }
+
+Result<std::int64_t> Store::consume(std::string_view reader, std::string_view rule,
+                                    const std::function<void(const Applied&)>& effect) {
+  return attempt([&] {
+    std::int64_t given = 0;
+    for (bool more = true; more;) {
+      Step saved = 0;
+      const Page page =
+          read([&](Reader& store) {
+            if (reader.empty()) throw Exception(Code::bad_call, "a reader needs a name");
+            return store.applied(saved = store.read_through(reader), events_a_write, rule);
+          }).value();
+      more = !page.events.empty();
+      Step through = saved;
+      const Result<> done = attempt([&] {
+        for (const Applied& event : page.events) {
+          effect(event);
+          through = event.step;
+          ++given;
+        }
+        // Passing other rules' events lets them be pruned, but is not worth a commit each time.
+        if (more || std::cmp_greater(page.next - saved, events_a_write)) through = page.next;
+      });
+      // A reader that has had nothing yet is saved too, so that pruning waits for it.
+      if (through != saved || saved == 0) {
+        write([&](Batch& batch) {
+          batch.mark_read(reader, std::max(through, batch.read_through(reader)));
+        }).value();
+      }
+      done.value();
+    }
+    return given;
+  });
+}
+
+Result<std::int64_t> Store::replay(std::string_view rule, const Progress& progress) {
+  return attempt([&] {
+    std::int64_t total = 0;
+    Ordinal after = 0;
+    std::optional<Ordinal> last;
+    while (!last || after < last) {
+      std::int64_t taken = 0;
+      Ordinal through = 0;
+      impl().committer.write([&](engine::Engine& engine) {
+        last = last.value_or(engine.tables.log.last());
+        const std::vector<tables::Received> events =
+            engine.tables.log.arrivals(after, events_a_write);
+        through = events.empty() ? *last : std::min(*last, events.back().ordinal);
+        taken = Batch(engine).replay(rule, after, through);
+      });
+      total += taken;
+      after = through;
+      if (progress) progress(after, *last);
+    }
+    return total;
+  });
+}
+
+Result<Pruned> Store::prune(const Retention& older_than, const Progress& progress) {
+  return attempt([&] {
+    require_positive(older_than);
+    const Time began = now();
+    engine::PruneRound round;
+    while (!round.done) {
+      engine::PruneRound next;
+      Ordinal last = 0;
+      impl().committer.write([&](engine::Engine& engine) {
+        last = engine.tables.log.last();
+        engine::prune_step(engine.tables, older_than, began, events_a_write, next = round);
+        if (!next.done) return;
+        engine.tables.actions.add({engine.now, "prune", "", 0, "",
+                                   std::to_string(next.pruned.events) + " events and " +
+                                       std::to_string(next.pruned.ids) + " ids removed"});
+      });
+      round = next;
+      if (progress) progress(round.done ? last : round.cursor, last);
+    }
+    return round.pruned;
+  });
+}
+
+Result<> Store::backup(const std::filesystem::path& copy, const Progress& progress) {
+  return attempt([&] { return view().backup(copy, progress); });
+}
+
+Result<std::shared_ptr<SQLite::Database>> Store::connect() {
+  return attempt([&] {
+    const auto connection =
+        std::make_shared<db::Connection>(impl().committer.file(), impl().options, db::Access::app);
+    return std::shared_ptr<SQLite::Database>(connection, &connection->lend());
+  });
+}
+
+}  // namespace inorder
