@@ -50,9 +50,10 @@ std::int64_t term(T number) {
 template <std::integral Count, class Unit>
 std::int64_t term(std::chrono::sys_time<std::chrono::duration<Count, Unit>> time) {
   using Given = std::chrono::duration<std::int64_t, Unit>;
-  constexpr Given limit = std::chrono::duration_cast<Given>(Duration::max());
+  constexpr Given least = std::chrono::duration_cast<Given>(Duration::min());
+  constexpr Given most = std::chrono::duration_cast<Given>(Duration::max());
   const Given given = time.time_since_epoch();
-  if (given > limit || given < -limit) {
+  if (given < least || given > most) {
     throw Exception(Code::bad_call, "the time is outside the years 1678 to 2261");
   }
   return Duration(given).count();
