@@ -9,7 +9,7 @@
 
 namespace inorder::db {
 
-inline bool in_memory(const Options& options) { return options.vfs == "memdb"; }
+inline bool in_memory(const Options& options) { return options.vfs.starts_with("memdb"); }
 
 /// Throws unless there is a file of this name that we may read.
 void require_file(const std::filesystem::path& file);
