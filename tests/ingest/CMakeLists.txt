@@ -1,0 +1,6 @@
+if(NOT TARGET inorder_command)
+  return()
+endif()
+inorder_test(ingest)
+add_dependencies(ingest_test inorder_command)
+target_compile_definitions(ingest_test PRIVATE INORDER_BINARY="$<TARGET_FILE:inorder_command>")

@@ -1,0 +1,238 @@
+// `inorder ingest` and `inorder tick`, as real processes.
+
+#include <gmock/gmock.h>
+
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <string>
+
+#include "support/process.hpp"
+#include "support/rows.hpp"
+#include "support/temp_dir.hpp"
+
+namespace inorder::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+constexpr std::string_view rules = R"toml(
+[events]
+id = "content"
+
+[database]
+migrations = ["CREATE TABLE out (step INTEGER PRIMARY KEY, v UNIQUE)"]
+
+[[rule]]
+on = "parent"
+key = "parent:{v}"
+sql = "INSERT OR ROLLBACK INTO out (v) VALUES ({v})"
+
+[[rule]]
+on = "child"
+after = "parent:{parent}"
+retry = []
+sql = "INSERT OR ROLLBACK INTO out (v) VALUES ({v})"
+
+[[rule]]
+on = "reading"
+key = "readings"
+latest = "{v}"
+window = "20ms"
+sql = "INSERT INTO out (v) VALUES ({v})"
+)toml";
+
+std::string line(const std::string& type, int v, const std::string& more = "") {
+  return R"({"type":")" + type + R"(","v":)" + std::to_string(v) + more + "}\n";
+}
+
+std::string child(int v, int parent) {
+  return line("child", v, ",\"parent\":" + std::to_string(parent));
+}
+
+class Ingest : public testing::Test {
+ protected:
+  Ingest() { write_file(folder_ / "rules.toml", rules); }
+
+  static Lines words(const std::string& verb, const Lines& more = {}) {
+    Lines all{INORDER_BINARY, verb, "app.db", "--rules", "rules.toml"};
+    all.insert(all.end(), more.begin(), more.end());
+    return all;
+  }
+
+  Finished call(const std::string& verb, const Lines& more, std::string_view input = {}) {
+    return run(words(verb, more), input, here_);
+  }
+
+  Lines query(const std::string& sql = "SELECT v FROM out ORDER BY step") {
+    return rows(folder_ / "app.db", sql);
+  }
+
+  /// A bad line is reported after its commit, which shows that all before it is committed too.
+  static void send_and_wait(Process& process, const std::string& bytes, int lines_so_far) {
+    process.feed(bytes + "mark " + std::to_string(lines_so_far) + "\n");
+    process.read_errors_until("standard input:" + std::to_string(lines_so_far + 1) + ":");
+  }
+
+  TempDir folder_;
+  Launch here_{.folder = folder_.path()};
+};
+
+TEST_F(Ingest, CountsTheVerdictsThatEventsEndWithWhateverTheBatchSize) {
+  const std::string input =
+      child(2, 1) + child(3, 9) + line("other", 0) + line("parent", 1) + line("parent", 1);
+  for (const char* batch : {"1", "2", "1000"}) {
+    std::filesystem::remove(folder_ / "app.db");
+    const Finished done = call("ingest", {"--json", "--batch", batch}, input);
+    EXPECT_EQ(done.status, 0) << done.err;
+    EXPECT_THAT(done.out, HasSubstr(R"({"events":5,"duplicates":1,"verdicts":{"applied":2,)"
+                                    R"("stale":0,"waiting":1,"delayed":0,"parked":0,)"
+                                    R"("discarded":0,"unhandled":1})"));
+  }
+  EXPECT_THAT(call("ingest", {}, line("parent", 9)).out,
+              AllOf(ContainsRegex("applied +1\n"), HasSubstr("earlier events: 1 applied")));
+}
+
+TEST_F(Ingest, ReadsFilesInTurnAndReportsABadLineByFileAndLine) {
+  write_file(folder_ / "a.jsonl", line("parent", 1) + "{\"type\":");
+  write_file(folder_ / "b.json", "[\n" + line("parent", 3) + ",{\"type\":\"parent\"}]");
+  const Finished done = call("ingest", {"a.jsonl", "-", "b.json"}, line("parent", 2));
+  EXPECT_EQ(done.status, 1);
+  EXPECT_THAT(done.err,
+              HasSubstr("a.jsonl:2: event 2 is parked (invalid): the event is cut short"));
+  EXPECT_THAT(done.err, HasSubstr("b.json:3: event 5 is parked (invalid) for rule \"parent\": "
+                                  "the field {v} is absent"));
+  EXPECT_THAT(query(), ElementsAre("1", "2", "3"));
+
+  EXPECT_EQ(call("ingest", {"a.jsonl", "b.json"}).status, 0);
+  EXPECT_THAT(query("SELECT count(*) FROM inorder_log"), ElementsAre("5"));
+}
+
+TEST_F(Ingest, CountsEachEventOnceWhenAHandlerEndsTheTransaction) {
+  write_file(folder_ / "a.jsonl", line("parent", 1) + child(1, 1) + child(2, 1));
+  const Finished done = call("ingest", {"a.jsonl", "--json"});
+  EXPECT_EQ(done.status, 1);
+  EXPECT_THAT(done.out, HasSubstr(R"("events":3,"duplicates":0,"verdicts":{"applied":2,)"));
+  EXPECT_THAT(done.err, HasSubstr("a.jsonl:2: event 2 is parked (error)"));
+  EXPECT_THAT(query(), ElementsAre("1", "2"));
+}
+
+TEST_F(Ingest, CreatesNoStoreForAWrongCallRulesFileOrInput) {
+  EXPECT_EQ(call("ingest", {"--batch", "0"}).status, 2);
+  EXPECT_EQ(call("ingest", {"missing.jsonl"}).status, 3);
+  EXPECT_EQ(call("ingest", {"."}).status, 3);
+  EXPECT_EQ(call("tick", {}).status, 3);
+  write_file(folder_ / "rules.toml", std::string(rules) + "[[rule]]\non = 'x'\nsql = 'DROP'");
+  const Finished done = call("ingest", {}, line("parent", 1));
+  EXPECT_EQ(done.status, 2);
+  EXPECT_THAT(done.err, HasSubstr("rules.toml:27: "));
+  EXPECT_FALSE(std::filesystem::exists(folder_ / "app.db"));
+}
+
+TEST_F(Ingest, KeepsWhatItReadBeforeAnInputThatIsNotText) {
+  write_file(folder_ / "a.jsonl", line("parent", 1));
+  write_file(folder_ / "b.jsonl", std::string("\xFF\xFE{\0", 4));
+  const Finished done = call("ingest", {"a.jsonl", "b.jsonl"});
+  EXPECT_EQ(done.status, 3);
+  EXPECT_THAT(done.err, HasSubstr("cannot read b.jsonl: it is UTF-16"));
+  EXPECT_THAT(query(), ElementsAre("1"));
+}
+
+TEST_F(Ingest, ShowsProgressOnlyOnATerminalAndNeverPassesOnControlCharacters) {
+  write_file(folder_ / "a.jsonl", R"({"type":"reading","v":"\u001b[2J"})");
+  const Launch terminal{folder_.path(), {"TERM=xterm"}, true};
+  EXPECT_THAT(run(words("ingest", {"a.jsonl"}), "", terminal).out,
+              AllOf(HasSubstr("100%"), HasSubstr("\\x1b[2J"), Not(HasSubstr("\x1b[2J"))));
+  EXPECT_EQ(call("ingest", {"a.jsonl"}).err, "");
+}
+
+TEST_F(Ingest, CommitsWhenAPipePauses) {
+  Process process(words("ingest"), here_);
+  send_and_wait(process, line("parent", 1), 1);
+  EXPECT_THAT(query(), ElementsAre("1"));
+  process.feed("{\"type\":\n" + line("parent", 2));
+  process.read_errors_until("standard input:3:");
+  EXPECT_THAT(query(), ElementsAre("1", "2"));
+}
+
+TEST_F(Ingest, FiresDeadlinesWhileAPipeIsIdle) {
+  Process process(words("ingest"), here_);
+  send_and_wait(process, line("reading", 7), 1);
+  Process follower({INORDER_BINARY, "tail", "app.db", "--follow"}, here_);
+  follower.read_until("reading");
+  EXPECT_THAT(query(), ElementsAre("7"));
+}
+
+TEST_F(Ingest, ASignalCommitsWhatAPipeGaveAndStops) {
+  for (const int number : {SIGINT, SIGTERM}) {
+    std::filesystem::remove(folder_ / "app.db");
+    Process process(words("ingest"), here_);
+    send_and_wait(process, "", 0);
+    process.feed(line("parent", 1) + R"({"type":"par)");
+    process.signal(number);
+    const Finished done = process.wait();
+    EXPECT_EQ(done.status, 1);
+    EXPECT_THAT(done.out, HasSubstr("Read 3 events."));
+    EXPECT_THAT(query(), ElementsAre("1"));
+    EXPECT_THAT(query("SELECT payload FROM inorder_log WHERE ordinal = 3"),
+                ElementsAre(R"({"type":"par)"));
+  }
+}
+
+TEST_F(Ingest, ASignalLeavesTheRestOfAFileForTheNextRun) {
+  // The reports of bad lines fill a pipe that we do not read, so it cannot finish before the
+  // signal.
+  std::string input;
+  for (int i = 0; i < 10'000; ++i) input += line("parent", i) + "bad " + std::to_string(i) + "\n";
+  write_file(folder_ / "a.jsonl", input);
+  Process process(words("ingest", {"a.jsonl", "--batch", "100"}), here_);
+  process.read_errors_until("a.jsonl:2:");
+  process.signal(SIGTERM);
+  EXPECT_EQ(process.wait().status, 128 + SIGTERM);
+  EXPECT_THAT(query("SELECT count(*) BETWEEN 50 AND 9999 FROM out"), ElementsAre("1"));
+
+  call("ingest", {"a.jsonl"});
+  EXPECT_THAT(query("SELECT verdict, count(*) FROM inorder_verdicts GROUP BY 1 ORDER BY 1"),
+              ElementsAre("applied|10000", "parked|10000"));
+}
+
+TEST_F(Ingest, MemoryDoesNotGrowWithAnOversizedEventOrWithManyLargeOnes) {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+  GTEST_SKIP() << "a sanitizer's own memory would count";
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+  GTEST_SKIP() << "a sanitizer's own memory would count";
+#endif
+#endif
+  const std::string megabyte(1 << 20, 'x');
+  {
+    std::ofstream file(folder_ / "a.jsonl");
+    for (int i = 0; i < 80; ++i) file << line("parent", i, R"(,"x":")" + megabyte + '"');
+    file << R"({"type":"parent","x":")";
+    for (int i = 0; i < 100; ++i) file << megabyte;
+    file << "\"}\n" << line("parent", 80);
+  }
+  const Finished done = call("ingest", {"a.jsonl"});
+  EXPECT_THAT(done.err, AllOf(HasSubstr("a.jsonl:81: "), HasSubstr("16777216 (event_bytes")));
+  EXPECT_THAT(query("SELECT count(*) FROM out"), ElementsAre("81"));
+  EXPECT_THAT(query("SELECT length(payload) FROM inorder_log WHERE ordinal = 81"),
+              ElementsAre("1024"));
+  EXPECT_LT(done.peak_bytes, 80 << 20);
+}
+
+TEST_F(Ingest, TickRunsWhatIsDueAndFlushClosesWindows) {
+  call("ingest", {"--now", "2026-01-01"}, line("reading", 2) + line("reading", 1));
+  EXPECT_THAT(call("tick", {"--now", "2026-01-01"}).out,
+              HasSubstr("Nothing was due. The next deadline is in 20ms."));
+  const Finished flushed = call("tick", {"--now", "2026-01-01", "--flush", "--json"});
+  EXPECT_EQ(flushed.status, 0);
+  EXPECT_THAT(flushed.out, HasSubstr(R"({"next_deadline":null,"verdicts":{"applied":2,)"));
+  EXPECT_THAT(query(), ElementsAre("1", "2"));
+}
+
+}  // namespace
+}  // namespace inorder::test

@@ -1,0 +1,3 @@
+if(TARGET inorder::rules_file)
+  inorder_test(rules_file inorder::rules_file)
+endif()
