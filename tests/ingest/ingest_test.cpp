@@ -227,7 +227,7 @@ TEST_F(Ingest, MemoryDoesNotGrowWithAnOversizedEventOrWithManyLargeOnes) {
 TEST_F(Ingest, TickRunsWhatIsDueAndFlushClosesWindows) {
   call("ingest", {"--now", "2026-01-01"}, line("reading", 2) + line("reading", 1));
   EXPECT_THAT(call("tick", {"--now", "2026-01-01"}).out,
-              HasSubstr("Nothing was due. The next deadline is in 20ms."));
+              HasSubstr("No event was due. The next deadline is in 20ms."));
   const Finished flushed = call("tick", {"--now", "2026-01-01", "--flush", "--json"});
   EXPECT_EQ(flushed.status, 0);
   EXPECT_THAT(flushed.out, HasSubstr(R"({"next_deadline":null,"verdicts":{"applied":2,)"));

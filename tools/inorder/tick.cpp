@@ -12,9 +12,14 @@ Exit tick(const Call& call) {
   Store store = open_store(call);
   Tally tally;
   tally.add((call.has("--flush") ? store.close_windows() : store.tick()).value());
-  const std::optional<Time> next = store.next_deadline().value();
+  std::optional<Time> next = store.next_deadline().value();
+  // Pruning is done in small steps, and stays due until the last.
+  while (next && *next <= store.now() && !tally.erasure_pending) {
+    tally.add(store.tick().value());
+    next = store.next_deadline().value();
+  }
   std::string sentence =
-      verdict_list(tally.verdicts).empty() ? "Nothing was due." : "Ran what was due.";
+      verdict_list(tally.verdicts).empty() ? "No event was due." : "Ran what was due.";
   if (next) sentence += " The next deadline is " + relative(*next, store.now()) + ".";
   return report(call, {sentence, Json().add("next_deadline", next)}, tally);
 }
