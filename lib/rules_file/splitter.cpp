@@ -302,7 +302,7 @@ class EventSplitter::Impl {
     const bool second = ++stretch.lines == 2;
     if (second) stretch.pretty = trimmed(text_) == "{";
     const bool flush = position_.indent <= stretch.start.indent;
-    const bool fresh = c == '{' ? flush || (second && !stretch.pretty && stretch.last != '[')
+    const bool fresh = c == '{' ? flush || (second && stretch.last != '[')
                                 : flush && !stretch.pretty && c != '}' && (c != ']' || in_array_);
     stretch.line_starts_event = fresh && c == '{';
     if (!fresh) return true;

@@ -159,7 +159,9 @@ TEST(Input, ALineCutAnywhereTakesNoNeighbour) {
     const std::string cut = line.substr(0, size);
     EXPECT_THAT(split(event(1) + "\n" + cut + "\n" + event(2) + "\n" + event(3) + "\n"),
                 ElementsAre("1 " + event(1), "2 bad " + cut, "3 " + event(2), "4 " + event(3)));
-    EXPECT_THAT(split(cut + "\r\n" + cut + "\r\n  " + event(2) + "\r\n" + cut),
+    // An indented object below a `[` counts as its element.
+    const std::string margin = cut.ends_with('[') ? "" : "  ";
+    EXPECT_THAT(split(cut + "\r\n" + cut + "\r\n" + margin + event(2) + "\r\n" + cut),
                 ElementsAre("1 bad " + cut, "2 bad " + cut, "3 " + event(2), "4 bad " + cut));
   }
 }
