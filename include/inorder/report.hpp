@@ -79,7 +79,7 @@ enum class WaitEnd : std::uint8_t {
   gap,       ///< The sequence `Wait::key` lacks the numbers in `Wait::gap`.
   blocked,   ///< The last event of the chain would set it, but is delayed, parked or due.
   cycle,     ///< The last event of the chain needs `Wait::key`, which an earlier one would set.
-  too_long,  ///< The chain goes on past the million links that were followed.
+  too_long,  ///< The chain goes on past the links that were followed: up to a million.
 };
 
 /// The chain from a waiting event to what it lacks: each link needs the key of the next.
@@ -95,14 +95,14 @@ struct Wait {
 struct Explanation {
   std::optional<Logged> event{};         ///< For an ordinal.
   std::optional<Watermark> watermark{};  ///< For a key that is set.
-  std::vector<Record> verdicts{};        ///< The newest, settled ones in order and then pending.
+  std::vector<Record> verdicts{};        ///< The newest settled ones, then the oldest pending.
   std::int64_t verdict_count = 0;        ///< How many there are in all.
   std::vector<Record> waiters{};         ///< For a key: the oldest events that wait for it.
   std::int64_t waiter_count = 0;
   std::vector<Gap> gaps{};
   std::int64_t gap_count = 0;
   std::vector<Action> actions{};
-  std::vector<Wait> waits{};  ///< For the first few of `verdicts` and `waiters` that wait.
+  std::vector<Wait> waits{};  ///< One for each prerequisite or gap waited for, up to five.
 };
 
 /// A bar of a histogram: what is below `below` and not in an earlier bar.
@@ -112,7 +112,7 @@ struct Bar {
 };
 
 struct RuleStatus {
-  std::string name{};
+  std::string name{};  ///< Empty for the verdicts on whole events.
   Counts verdicts{};
   bool gone = false;  ///< It was not among the rules that last opened the store.
 };
@@ -135,6 +135,7 @@ struct Status {
   std::vector<Record> parked{};
   std::vector<Gap> gaps{};
   std::int64_t gap_count = 0;
+  bool more_gaps = false;      ///< Only 10,000 stalled sequences are counted, and there are more.
   std::vector<Record> ties{};  ///< The newest.
   std::int64_t tie_count = 0;
   std::vector<Bar> lateness{};  ///< How far behind their key's watermark `latest` events came.

@@ -83,16 +83,15 @@ std::optional<std::int64_t> least_live_number(Engine& engine, std::string_view k
   return least;
 }
 
-/// The next number of a sequence in which an event waits.
-std::optional<std::int64_t> awaited_number(Engine& engine, std::string_view key) {
-  const std::optional<std::int64_t> first = engine.tables.held.first_of_waiter(key);
-  if (!first) return std::nullopt;
-  const std::optional<Mark> mark = engine.tables.marks.find(key);
-  if (mark && mark->version.size() != 1) return std::nullopt;
-  return next_number(engine.tables, key, mark, *first);
-}
-
 }  // namespace
+
+std::optional<std::int64_t> awaited_number(tables::Tables& tables, std::string_view key) {
+  const std::optional<std::int64_t> first = tables.held.first_of_waiter(key);
+  if (!first) return std::nullopt;
+  const std::optional<Mark> mark = tables.marks.find(key);
+  if (mark && mark->version.size() != 1) return std::nullopt;
+  return next_number(tables, key, mark, *first);
+}
 
 void load_turn(Engine& engine, const Policy& policy, Claim& claim, const Held* before,
                decide::Facts& facts, Rival& rival) {
@@ -131,7 +130,7 @@ void note_number(Engine& engine, const Settled& step, const std::optional<Mark>&
 }
 
 std::optional<Gap> lowest_gap(Engine& engine, std::string_view key) {
-  const std::optional<std::int64_t> next = awaited_number(engine, key);
+  const std::optional<std::int64_t> next = awaited_number(engine.tables, key);
   const std::optional<std::int64_t> live =
       next ? least_live_number(engine, key, *next) : std::nullopt;
   if (!live || live == next) return std::nullopt;
@@ -155,7 +154,7 @@ void skip_gap(Engine& engine, const Gap& gap) {
 
 void follow_sequence(Engine& engine, std::string_view key) {
   for (Cause cause = Cause::woken;; cause = Cause::skipped) {
-    const std::optional<std::int64_t> next = awaited_number(engine, key);
+    const std::optional<std::int64_t> next = awaited_number(engine.tables, key);
     if (!next) return;
 
     // One of ours at a time, since deciding it leads here again.

@@ -10,6 +10,9 @@
 
 namespace inorder::engine {
 
+/// The next number of a sequence in which an event waits.
+std::optional<std::int64_t> awaited_number(tables::Tables& tables, std::string_view key);
+
 /// Fills in `facts.turn`, given `facts.mark`.
 void load_turn(Engine& engine, const Policy& policy, Claim& claim, const Held* before,
                decide::Facts& facts, Rival& rival);

@@ -69,7 +69,10 @@ std::vector<Entry> read_page(Reader& reader, Ordinal after, Ordinal last) {
 void carry_over(const Entry& entry, Batch& batch) {
   const Logged& event = entry.event;
   const auto digest = static_cast<std::uint64_t>(event.ordinal);
-  if (entry.left_out) {
+  if (event.erased) {
+    // An erased conflict has the id of an earlier event.
+    if (batch.ingest_erased(event.type, event.id).duplicate) batch.ingest_erased(event.type, "");
+  } else if (entry.left_out) {
     const Admission place = batch.reject(event.payload, "left out of a replay", digest);
     batch.discard({.ordinal = place.ordinal});
   } else if (entry.unreadable) {

@@ -100,6 +100,8 @@ Exit act_on_selection(const Call& call, std::int64_t (Batch::*action)(const Sele
   const Receipt receipt =
       must_exist(store.write([&](Batch& batch) { count = (batch.*action)(which); }));
 
+  if (count == 0) require_known_rule(call);
+
   // The due work that begins each write may have settled the event just before the action.
   bool overtaken = false;
   receipt.others.for_each(

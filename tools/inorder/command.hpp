@@ -88,8 +88,8 @@ struct Command {
   Exit (*run)(const Call&) = nullptr;
 };
 
-[[gnu::weak]] Command ingest_command();
-[[gnu::weak]] Command tick_command();
+Command ingest_command();
+Command tick_command();
 Command status_command();
 Command explain_command();
 Command tail_command();

@@ -14,6 +14,8 @@ namespace {
 
 constexpr const char* subject_name = "KEY|ORDINAL";
 
+std::string ordinal_of(Ordinal ordinal) { return ordinal == 0 ? "" : std::to_string(ordinal); }
+
 std::string deed_of(const Action& action) {
   return action.detail.empty() ? "by an operator"
                                : "by an operator: " + printable(action.detail, 200);
@@ -84,7 +86,7 @@ void print_key(std::string_view key, const Explanation& told, Time now) {
   const auto add_actions_while = [&](const auto& comes_first) {
     for (; action != told.actions.end() && comes_first(action->at); ++action) {
       lines.add({readable(action->at),
-                 action->ordinal == 0 ? "" : std::to_string(action->ordinal),
+                 ordinal_of(action->ordinal),
                  "",
                  name_of(action->rule),
                  "",
@@ -102,7 +104,7 @@ void print_key(std::string_view key, const Explanation& told, Time now) {
       note +=
           (note.empty() ? "put off since " : "; put off since ") + readable(*record.deferred_at);
     }
-    lines.add({readable(time), std::to_string(record.ordinal), name_of(record.type),
+    lines.add({readable(time), ordinal_of(record.ordinal), name_of(record.type),
                name_of(record.rule), version_of(record), verdict_of(record), note});
   }
   add_actions_while([](Time) { return true; });
@@ -115,13 +117,13 @@ std::string end_of(const Wait& wait) {
   const Ordinal last = wait.chain.back().ordinal;
   switch (wait.end) {
     case WaitEnd::missing:
-      return fmt::format("Missing: no event has set {}.", key);
+      return fmt::format("Missing: an event that sets {}.", key);
     case WaitEnd::gap:
       return fmt::format("Missing: {} lacks {}.", key, numbers_of(*wait.gap));
     case WaitEnd::blocked:
       return fmt::format("Blocked: nothing moves until event {} runs.", last);
     case WaitEnd::cycle:
-      return fmt::format("A cycle: event {} needs {}, which only this chain would set.", last, key);
+      return fmt::format("A cycle: event {} needs {}, which an earlier link would set.", last, key);
     case WaitEnd::too_long:
       break;
   }
@@ -222,7 +224,7 @@ Json json_of(std::string_view key, const Explanation& told, Reader& reader) {
       .raw("waiters", cli::json_of(told.waiters))
       .add("waiter_count", told.waiter_count)
       .raw("gaps", cli::json_of(told.gaps))
-      .add("gap_count", std::ssize(told.gaps))
+      .add("gap_count", told.gap_count)
       .raw("actions", json_array(told.actions, action_json))
       .raw("waits", json_array(told.waits, wait_json));
 }
@@ -269,7 +271,7 @@ Exit run(const Call& call) {
   } else {
     print_key(subject, told, now);
   }
-  print_gaps(told.gaps, std::ssize(told.gaps));
+  print_gaps(told.gaps, told.gap_count);
   for (const Wait& wait : told.waits) print_wait(wait, now);
   print_advice(call, told, std::move(advice));
   return Exit::done;

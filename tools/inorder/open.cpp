@@ -32,4 +32,17 @@ Store open_store(const Call& call, std::function<void(const Receipt&)> on_commit
   return Store::open(file, std::move(rules), std::move(options)).value();
 }
 
+void require_known_rule(const Call& call) {
+  if (!call.has("--rule")) return;
+  const auto status = [&](Reader& reader) { return reader.status(call.now(), 0); };
+  std::string known;
+  for (const Status found = open_view(call).read(status).value();
+       const RuleStatus& rule : found.rules) {
+    if (rule.name == call.text("--rule")) return;
+    known += (known.empty() ? "" : ", ") + rule.name;
+  }
+  refuse("the store has no rule '" + call.text("--rule") + "'" +
+         (known.empty() ? "" : ": it has " + known));
+}
+
 }  // namespace inorder::cli

@@ -25,4 +25,7 @@ View open_view(const Call& call);
 /// `DB`, which must be a store already, with the rules of `--rules` or else with none.
 Store open_store(const Call& call, std::function<void(const Receipt&)> on_commit = {});
 
+/// Refuses a `--rule` that the store has never had. It scans: call it only if nothing was found.
+void require_known_rule(const Call& call);
+
 }  // namespace inorder::cli

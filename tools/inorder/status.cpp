@@ -121,6 +121,8 @@ void print_status(const Call& call, const Status& status, Time now) {
                 status.verdicts[Verdict::waiting] + status.verdicts[Verdict::delayed], now);
   print_records("Parked", status.parked, status.verdicts[Verdict::parked], now);
   print_gaps(status.gaps, status.gap_count);
+  if (status.more_gaps)
+    print_line("  More sequences are stalled than were counted: inorder_gaps has them all.");
   print_records("Ties", status.ties, status.tie_count, now);
   print_chart("Lateness: how far behind its key's watermark each event came", status.lateness);
   print_chart("Waits: how long each event that was put off took to settle", status.waits);
@@ -154,6 +156,7 @@ Json json_of(const Status& status) {
       .raw("parked", cli::json_of(status.parked))
       .raw("gaps", cli::json_of(status.gaps))
       .add("gap_count", status.gap_count)
+      .add("more_gaps", status.more_gaps)
       .raw("ties", cli::json_of(status.ties))
       .add("tie_count", status.tie_count)
       .raw("lateness", json_array(status.lateness, bar_json))

@@ -66,17 +66,19 @@ Exit run(const Call& call) {
   }
   if (store || call.has("--follow")) stop_on_signals();
 
-  for (bool saved = false; stopping == 0; saved = true) {
+  for (bool first = true; stopping == 0; first = false) {
     const Step from = step;
-    const std::string lines = must_exist(view.read([&](Reader& reader) {
+    const auto read = [&](Reader& reader) {
       const Page page = reader.applied(from, page_size, rule);
       step = page.next;
       return lines_of(page, reader);
-    }));
+    };
+    const std::string lines = view.read(read).value();
+    if (lines.empty() && from == 0 && first) require_known_rule(call);
     // The place is saved only once the lines are out, so a crash repeats and never loses them.
     print(lines);
     flush_output();
-    if (store && (step != from || !saved)) {
+    if (store && (step != from || first)) {
       store->write([&](Batch& batch) { batch.mark_read(cursor, step); }).value();
     }
     if (!lines.empty()) continue;
