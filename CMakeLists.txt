@@ -20,6 +20,9 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
   add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
                       $<$<BOOL:${INORDER_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    add_compile_options(-Wno-restrict)  # It misfires inside std::string: GCC bug 105329.
+  endif()
 endif()
 
 include(GNUInstallDirs)
