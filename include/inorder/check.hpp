@@ -95,6 +95,7 @@ struct Finding {
   Cause cause = Cause::order;
   std::size_t events = 0;  ///< How many of the sample's events it takes.
   bool minimal = false;    ///< Shrinking ran to its end: none of them can be left out.
+  bool in_part = false;    ///< A part of the sample showed it, where the whole had not.
   std::vector<Delivery> a{};
   std::vector<Delivery> b{};
   std::vector<Difference> differences{};

@@ -25,6 +25,7 @@ Finding finding_of(Lab& lab, const Rules& rules, const Sample& sample, Shrunk sh
   return {.cause = diagnosis.cause,
           .events = events.size(),
           .minimal = shrunk.minimal,
+          .in_part = shrunk.in_part,
           .a = deliveries(sample, plan_of(events)),
           .b = deliveries(sample, fault.plan),
           .differences = std::move(fault.differences),

@@ -78,8 +78,8 @@ class OrderDoctor {
   }
 
   [[nodiscard]] Guess diagnose() const {
-    for (const auto question : {&OrderDoctor::out_of_turn, &OrderDoctor::outlives_tombstone,
-                                &OrderDoctor::delete_is_undone, &OrderDoctor::comes_too_soon,
+    for (const auto question : {&OrderDoctor::out_of_turn, &OrderDoctor::delete_is_undone,
+                                &OrderDoctor::outlives_tombstone, &OrderDoctor::comes_too_soon,
                                 &OrderDoctor::is_beaten, &OrderDoctor::comes_too_late}) {
       for (const Twin& twin : twins_) {
         if (Guess guess = (this->*question)(*twin.a, *twin.b)) return guess;
@@ -163,18 +163,10 @@ class OrderDoctor {
 
   [[nodiscard]] Guess outlives_tombstone(const Fate& here, const Fate& there) const {
     if (here.reason != Reason::deleted || !ran(there)) return {};
-    const bool stays = std::ranges::any_of(writes(there), [&](const Difference& change) {
-      return std::ranges::none_of(run_of(there), [&](const Fate& other) {
-        return &other > &there && policy(other).tombstone &&
-               std::ranges::find(other.writes, change.table, &Difference::table) !=
-                   other.writes.end();
-      });
-    });
-    if (!stays && in_app_tables(found_)) return {};
     return {{Cure::tombstone,
-             who(here) + " never runs if the delete comes first, but what it did stays if "
-                         "the delete comes second. Make the tombstone's handler remove that "
-                         "too, and give all that depends on it the deleted key in `after`."}};
+             who(here) + " runs only if it comes before the delete, and the two ways end " +
+                 "differently. Make the tombstone's handler undo just what has run, and give all " +
+                 "that depends on the deleted key that key in `after`."}};
   }
 
   [[nodiscard]] Guess delete_is_undone(const Fate& here, const Fate& there) const {
@@ -225,10 +217,6 @@ class OrderDoctor {
       return {{Cure::latest, pair + ", which runs once, so the first to come wins. Add `latest` or "
                                     "`highest`; if they are different things, narrow the key."}};
     }
-    if (policy(here).ties == Ties::arrival && here.version == winner->version && same_rows) {
-      return {{Cure::ties, pair + " and a version, so `ties = \"arrival\"` lets the last to come "
-                                  "win. Leave `ties` out, or add a term that tells them apart."}};
-    }
     const Changes last = writes(*winner);
     if (same_rows && keeps_row_counts(last) && std::ranges::includes(columns_of(last), columns_)) {
       return {{Cure::sequence,
@@ -275,6 +263,12 @@ class OrderDoctor {
       const Fate& later = *twin.a;
       const bool earlier_overwrites = overwrites({earlier, twin_of(*earlier)});
       const std::string pair = who(*earlier) + " and " + who(later);
+      if (policy(later).ties == Ties::arrival && earlier->key == later.key &&
+          earlier->version == later.version) {
+        return {{Cure::ties,
+                 pair + " have the same version, so `ties = \"arrival\"` lets the last " +
+                     "to come win. Leave `ties` out, or add a term that tells them apart."}};
+      }
       if (earlier_overwrites && overwrites(twin)) {
         const bool have_keys = !earlier->key.empty() && !later.key.empty();
         return {{Cure::latest, pair + " overwrite each other, so the last to come wins. " +

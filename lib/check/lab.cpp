@@ -57,7 +57,8 @@ Lab::Lab(std::function<Rules()> make_rules, const Sample& sample, const CheckOpt
     : make_rules_(std::move(make_rules)),
       sample_(sample),
       options_(options),
-      began_(options.store.clock ? options.store.clock() : Time(std::chrono::system_clock::now())),
+      began_(sample.arrival(options.store.clock ? options.store.clock()
+                                                : Time(std::chrono::system_clock::now()))),
       vfs_(began_),
       tables_(options) {}
 

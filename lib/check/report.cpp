@@ -95,6 +95,7 @@ void add_finding(std::string& out, const Finding& finding) {
   out += headlines.at(static_cast<std::size_t>(finding.cause));
   out += " It takes " + count_of(finding.events, "event");
   out += finding.minimal ? ".\n" : ", or fewer: the time for shrinking ran out.\n";
+  if (finding.in_part) out += "Other events of the sample may cover it up, once they have come.\n";
 
   const auto delivery = [](const Delivery& each) {
     return (each.restart ? "(restart)\n  #" : "#") + std::to_string(each.position + 1) + " " +

@@ -86,12 +86,17 @@ Sample::Sample(const Rules& rules, std::span<const Event> events)
       const Policy& policy = rule->policy;
       needs_[position].insert(needs_[position].end(), claim.after.begin(), claim.after.end());
       if (policy.keyed && !policy.tombstone) setters_.try_emplace(claim.key, position);
+      if (policy.order == Order::latest) dates_.emplace_back(Duration(claim.version.front()));
       const bool competes = policy.order == Order::latest || policy.order == Order::highest;
       if (competes && rule->handle && original(position) == position) {
         versions[claim.key].emplace_back(claim.version, position);
       }
     }
   }
+  // Later than this, there would be no time left for retries.
+  constexpr Time wild = std::chrono::sys_days(std::chrono::year(2200) / 1 / 1);
+  std::erase_if(dates_, [&](Time date) { return date > wild; });
+  std::ranges::sort(dates_);
   for (auto& [key, rivals] : versions) {
     if (rivals.size() < 2) continue;
     std::ranges::sort(rivals);
@@ -109,6 +114,12 @@ void Sample::find_originals(OnConflict on_conflict) {
         by_id ? Identity(event.id, {}, {}) : Identity(event.id, event.type, event.payload);
     originals_.push_back(first.try_emplace(identity, originals_.size()).first->second);
   }
+}
+
+Time Sample::arrival(Time now) const {
+  if (dates_.empty()) return now;
+  const Time nearly_last = dates_[(dates_.size() - 1) * 99 / 100];
+  return nearly_last > now ? dates_.back() : now;
 }
 
 Positions Sample::with_prerequisites(Positions events) const {

@@ -30,6 +30,10 @@ class Sample {
   /// These events and, for each key that they need, the first event that sets it. Sorted.
   [[nodiscard]] Positions with_prerequisites(Positions events) const;
 
+  /// When the events arrive: `now`, unless more than a few are dated after that. The engine would
+  /// hold those back and run them by date, which hides every fault.
+  [[nodiscard]] Time arrival(Time now) const;
+
   /// False if no rule takes, and can read, any of the events.
   [[nodiscard]] bool is_read() const { return is_read_; }
 
@@ -42,6 +46,7 @@ class Sample {
   std::vector<Positions> rivals_;
   std::vector<std::vector<std::string>> needs_;
   std::unordered_map<std::string, std::size_t> setters_;
+  std::vector<Time> dates_;
   bool is_read_ = false;
 };
 

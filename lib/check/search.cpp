@@ -15,6 +15,7 @@
 #include <set>
 #include <utility>
 
+#include "check/compare.hpp"
 #include "check/shrink.hpp"
 
 namespace inorder::checking {
@@ -22,6 +23,10 @@ namespace {
 
 constexpr std::size_t few_events = 6;  // 720 orders.
 constexpr std::size_t pair_runs_per_shuffle = 16;
+
+std::pair<bool, std::size_t> obscurity(const Fault& fault) {
+  return {!in_app_tables(fault.differences), fault.plan.size()};
+}
 
 class Search {
  public:
@@ -50,11 +55,14 @@ class Search {
   }
 
  private:
-  /// A fault that stays large may have a smaller twin elsewhere in the sample.
+  /// A fault that stays large, or shows only in what is pending, may have a clearer twin.
   [[nodiscard]] bool has_enough() const {
     constexpr std::size_t small_fault = 3;
     constexpr int most_faults = 4;
-    return best_ && (events_of(best_->fault.plan).size() <= small_fault || faults_ == most_faults);
+    if (!best_) return false;
+    const Fault& fault = best_->fault;
+    return faults_ == most_faults ||
+           (events_of(fault.plan).size() <= small_fault && in_app_tables(fault.differences));
   }
 
   bool goes_on() {
@@ -81,8 +89,8 @@ class Search {
       shrinking_.emplace(std::max<Duration>(options_.budget, std::chrono::seconds(5)));
     }
     const bool minimal = shrink(lab_, *fault, *shrinking_);
-    if (!best_ || fault->plan.size() < best_->fault.plan.size())
-      best_ = {std::move(*fault), minimal};
+    if (best_ && obscurity(best_->fault) <= obscurity(*fault)) return;
+    best_ = {std::move(*fault), minimal, events < all_.size()};
   }
 
   /// Goes by first deliveries, and keeps only a hash of each order.

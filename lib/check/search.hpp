@@ -12,6 +12,7 @@ namespace inorder::checking {
 struct Shrunk {
   Fault fault{};
   bool minimal = false;
+  bool in_part = false;
 };
 
 /// Tries plans until one shows a fault, and shrinks it. Counts what it tried in `coverage`.

@@ -1,0 +1,287 @@
+// The checker on rules files: planted bugs, correct rules that might look wrong, and the command.
+
+#include "inorder/rules_file.hpp"
+
+#include <gmock/gmock.h>
+#include <toml++/toml.h>
+
+#include <sstream>
+
+#include "inorder/check.hpp"
+#include "support/manual_clock.hpp"
+#include "support/planted.hpp"
+#include "support/process.hpp"
+#include "support/rows.hpp"
+#include "support/temp_dir.hpp"
+
+namespace inorder::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+Lines lines_of(const std::string& text) {
+  Lines lines;
+  std::istringstream stream(text);
+  for (std::string line; std::getline(stream >> std::ws, line);) lines.push_back(line);
+  return lines;
+}
+
+Result<CheckReport> try_check(const std::string& rules, const Lines& lines, CheckOptions options) {
+  const RulesFile file = parse_rules(rules).value();
+  std::vector<Event> events;
+  for (const std::string& line : lines) events.push_back(file.events.read(line).value());
+  options.store = file.options;
+  options.store.clock = [] { return start_time; };
+  options.budget = Duration::max();
+  return check(file.rules, events, options);
+}
+
+CheckReport checked(const std::string& rules, const Lines& lines, CheckOptions options = {}) {
+  return try_check(rules, lines, std::move(options)).value();
+}
+
+MATCHER(Passes, "") {
+  *result_listener << to_string(arg);
+  return !arg.finding;
+}
+
+MATCHER_P(Prescribes, cure, "") {
+  *result_listener << to_string(arg);
+  return arg.finding && arg.finding->cure == cure;
+}
+
+TEST(Planted, EachBugIsFoundAmongAThousandEventsAndShrunkToThreeWithItsCure) {
+  for (const PlantedBug& bug : planted_bugs) {
+    SCOPED_TRACE(bug.name);
+    const CheckReport report = checked(bug.rules(), bug.events());
+    EXPECT_EQ(report.coverage.events, 1000);
+    EXPECT_THAT(report, Prescribes(bug.cure));
+    if (!report.finding) continue;
+    EXPECT_TRUE(report.finding->minimal);
+    EXPECT_LE(report.finding->b.size(), 3) << to_string(report);
+  }
+}
+
+TEST(Planted, EachMendedTwinPasses) {
+  for (const PlantedBug& bug : planted_bugs) {
+    SCOPED_TRACE(bug.name);
+    EXPECT_THAT(checked(bug.mended_rules(), bug.events(), {.shuffles = 4}), Passes());
+    EXPECT_THAT(checked(bug.mended_rules(), bug.needle, {.shuffles = 8}), Passes());
+  }
+}
+
+TEST(Planted, ASampleDatedYearsAheadHidesNothing) {
+  const PlantedBug& bug = planted_bugs[3];
+  Lines lines;
+  for (const std::string& line : bug.needle) {
+    lines.push_back(replaced(line, R"("at":)", R"("at":220000000)"));
+  }
+  EXPECT_THAT(checked(bug.rules(), lines), Prescribes(bug.cure));
+}
+
+TEST(Scenarios, ThoseThatHoldInAnyOrderRaiseNoAlarm) {
+  int count = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(INORDER_SCENARIOS)) {
+    if (entry.path().extension() != ".toml") continue;
+    const toml::table scenario = toml::parse(read_file(entry.path()));
+    if (!scenario["any_order"].value_or(false)) continue;
+    SCOPED_TRACE(entry.path());
+    const CheckReport report = checked(scenario["rules"].value_or(""),
+                                       lines_of(scenario["step"][0]["events"].value_or("")));
+    EXPECT_THAT(report, Passes());
+    EXPECT_TRUE(report.coverage.every_order);
+    ++count;
+  }
+  EXPECT_GE(count, 20);
+}
+
+/// One rule, on events of type `e`.
+std::string one_rule(const std::string& schema, const std::string& sql,
+                     const std::string& settings = "") {
+  return "[events]\nid = 'content'\n[database]\nmigrations = ['''" + schema +
+         "''']\n[[rule]]\non = 'e'\n" + settings + "\nsql = '''" + sql + " '''\n";
+}
+
+const Lines three{R"({"type":"e","n":1,"x":0.1,"name":"a"})",
+                  R"({"type":"e","n":2,"x":0.2,"name":"b"})",
+                  R"({"type":"e","n":3,"x":0.3,"name":"c"})"};
+
+TEST(NoFalseAlarm, SumsThatAreRoundedInAnotherOrder) {
+  const std::string schema = "CREATE TABLE t (v); INSERT INTO t VALUES (0)";
+  EXPECT_THAT(checked(one_rule(schema, "UPDATE t SET v = v + {x}"), three), Passes());
+  EXPECT_THAT(checked(one_rule(schema, "UPDATE t SET v = 1767225000 + {x} / 100"), three),
+              Prescribes(Cure::latest));
+}
+
+TEST(NoFalseAlarm, JsonMembersThatAreSetInAnotherOrder) {
+  const auto rules = [](const std::string& start, const std::string& path) {
+    return one_rule("CREATE TABLE t (v); INSERT INTO t VALUES ('" + start + "')",
+                    "UPDATE t SET v = json_set(v, " + path + ", {n})");
+  };
+  EXPECT_THAT(checked(rules("{}", "'$.' || {name}"), three), Passes());
+  EXPECT_THAT(checked(rules("[]", "'$[#]'"), three), Prescribes(Cure::sequence));
+}
+
+TEST(NoFalseAlarm, IdsThatSqliteChoseAndForeignKeysToThem) {
+  const std::string schema =
+      "CREATE TABLE tags (id INTEGER PRIMARY KEY AUTOINCREMENT, name, parent REFERENCES tags);"
+      "CREATE TABLE uses (tag REFERENCES Tags, n);";
+  const std::string insert = "INSERT INTO tags (name) VALUES ({name}); INSERT INTO uses VALUES ";
+  const CheckReport report =
+      checked(one_rule(schema, insert + "(last_insert_rowid(), {n})"), three);
+  EXPECT_THAT(report, Passes());
+  EXPECT_THAT(report.coverage.row_numbers, ElementsAre("tags.id"));
+  EXPECT_TRUE(checked(one_rule(schema, insert + "(1, {n})"), three).finding);
+}
+
+TEST(NoFalseAlarm, RowNumbersCountOnlyWhereTheyAreAllThatOrdersTheRows) {
+  const std::string schema = "CREATE TABLE t (step INTEGER PRIMARY KEY, v)";
+  const std::string append = "INSERT INTO t (v) VALUES ({name})";
+  EXPECT_THAT(checked(one_rule(schema, append, "key = 'row:{n}'"), three), Passes());
+  EXPECT_THAT(checked(one_rule(schema, append), three), Prescribes(Cure::sequence));
+}
+
+TEST(NoFalseAlarm, AnIntegerKeyThatTheHandlerChoseIsCompared) {
+  const std::string rules = one_rule("CREATE TABLE t (id INTEGER PRIMARY KEY)",
+                                     "DELETE FROM t; INSERT INTO t VALUES ({n})");
+  EXPECT_THAT(checked(rules, three), Prescribes(Cure::latest));
+}
+
+TEST(NoFalseAlarm, SqlsOwnClockStandsStill) {
+  const std::string rules = one_rule(
+      "CREATE TABLE t (n, at DEFAULT CURRENT_TIMESTAMP CHECK (at = '2026-01-01 00:00:00'))",
+      "INSERT INTO t (n) VALUES ({n})");
+  const CheckReport report = checked(rules, three);
+  EXPECT_THAT(report, Passes());
+  EXPECT_EQ(report.coverage.verdicts[Verdict::applied], 3);
+}
+
+TEST(NoFalseAlarm, AFullTextIndexAndOddNames) {
+  const std::string rules = one_rule(
+      R"(CREATE VIRTUAL TABLE words USING fts5(text); CREATE TABLE "it's ""t" (id INTEGER PRIMARY KEY, "a b"))",
+      R"(INSERT INTO words VALUES ({name}); INSERT INTO "it's ""t" ("a b") VALUES ({n}))");
+  EXPECT_THAT(checked(rules, three), Passes());
+}
+
+TEST(NoFalseAlarm, RetriesAndWindowsRunToTheirEnd) {
+  const std::string chain = "CREATE TABLE t (n PRIMARY KEY, before REFERENCES t)";
+  const std::string link = "INSERT INTO t VALUES ({n}, nullif({n} - 1, 0))";
+  EXPECT_THAT(checked(one_rule(chain, link), three), Passes());
+  EXPECT_THAT(checked(one_rule(chain, link, "retry = []"), three), Prescribes(Cure::after));
+
+  const CheckReport report = checked(
+      one_rule("CREATE TABLE t (v); INSERT INTO t VALUES (0)", "UPDATE t SET v = v || {name}",
+               "key = 'all'\nhighest = '{n}'\nwindow = '5s'"),
+      three);
+  EXPECT_THAT(report, Passes());
+  EXPECT_EQ(report.coverage.verdicts[Verdict::applied], 3);
+}
+
+TEST(NoFalseAlarm, ACounterIsReorderedOnlyWithinHalfATurn) {
+  Lines lines;
+  for (int n = 0; n < 40; ++n) {
+    lines.push_back(R"({"type":"e","n":)" + std::to_string((12 + n) % 16) + R"(,"v":)" +
+                    std::to_string(n) + "}");
+  }
+  const std::string rules =
+      replaced(one_rule("CREATE TABLE t (v)", "INSERT INTO t VALUES ({v})",
+                        "key = 'all'\nsequence = '{n}'\nfirst = 12\nwrap = 16"),
+               "'content'", "'none'");
+  const CheckReport report = checked(rules, lines, {.shuffles = 16});
+  EXPECT_THAT(report, Passes());
+  EXPECT_EQ(report.coverage.left_out, 32);
+}
+
+TEST(Ignoring, AColumnOfOrdinalsIsNamedAndCanBeLeftOut) {
+  const std::string rules =
+      one_rule("CREATE TABLE t (n, seen)", "INSERT INTO t VALUES ({n}, :ordinal)");
+  const CheckReport report = checked(rules, three);
+  ASSERT_THAT(report, Prescribes(Cure::ignore));
+  EXPECT_THAT(report.finding->advice, HasSubstr("t.seen"));
+  EXPECT_THAT(checked(rules, three, {.ignore = {"T.Seen"}}), Passes());
+  EXPECT_THAT(checked(rules, three, {.ignore = {"t"}}), Passes());
+  EXPECT_THAT(checked(rules, three, {.queries = {"SELECT n FROM t"}}), Passes());
+  EXPECT_TRUE(checked(rules, three, {.queries = {"SELECT n * seen FROM t"}}).finding);
+  EXPECT_THAT(try_check(rules, three, {.ignore = {"t.sean"}}).error().message, HasSubstr("t.sean"));
+  EXPECT_EQ(try_check(rules, three, {.queries = {"SELECT sean"}}).error().code, Code::bad_call);
+}
+
+class CheckCommand : public testing::Test {
+ protected:
+  void plant(const PlantedBug& bug) {
+    write_file(dir / "rules.toml", bug.rules());
+    write_file(dir / "mended.toml", bug.mended_rules());
+    std::string text;
+    for (const std::string& line : bug.events()) text += line + "\n";
+    write_file(dir / "events.jsonl", text);
+  }
+
+  Finished inorder(const std::string& words, std::string_view input = {}) {
+    Lines command = lines_of(replaced(words, " ", "\n"));
+    command.insert(command.begin(), INORDER_COMMAND);
+    if (words.starts_with("check")) command.insert(command.end(), {"--budget", "1h"});
+    return run(command, input, {.folder = dir.path()});
+  }
+
+  TempDir dir;
+};
+
+TEST_F(CheckCommand, SavesTwoShortOrdersThatIngestEndsDifferently) {
+  for (const std::size_t bug : {0, 1, 2, 3, 4, 5}) {
+    SCOPED_TRACE(planted_bugs[bug].name);
+    plant(planted_bugs[bug]);
+    std::filesystem::remove_all(dir / "new");
+    const Finished found = inorder("check --rules rules.toml events.jsonl --save new/fault");
+    EXPECT_EQ(found.status, 1) << found.err;
+    EXPECT_THAT(found.out,
+                HasSubstr("Likely cure: " + std::string(to_string(planted_bugs[bug].cure))));
+    EXPECT_LE(lines_of(read_file(dir / "new/fault/b.jsonl")).size(), 3);
+    EXPECT_EQ(inorder("ingest new/a.db --rules rules.toml new/fault/a.jsonl").status, 0);
+    EXPECT_EQ(inorder("ingest new/b.db --rules rules.toml new/fault/b.jsonl").status, 0);
+    const std::string all = "SELECT * FROM t ORDER BY k, part";
+    EXPECT_NE(rows(dir / "new/a.db", all), rows(dir / "new/b.db", all));
+  }
+}
+
+TEST_F(CheckCommand, PassesCorrectRulesAndSavesNothing) {
+  plant(planted_bugs[0]);
+  const Finished done = inorder("check --rules mended.toml --shuffles 2 --save fault",
+                                "not json\n" + read_file(dir / "events.jsonl"));
+  EXPECT_EQ(done.status, 0);
+  EXPECT_THAT(done.out, HasSubstr("No fault found.\nTried 1000 events in 4 orders"));
+  EXPECT_THAT(done.err, HasSubstr(":1: left out"));
+  EXPECT_FALSE(std::filesystem::exists(dir / "fault"));
+}
+
+TEST_F(CheckCommand, TakesItsSampleAndItsTablesFromAStore) {
+  plant(planted_bugs[0]);
+  ASSERT_EQ(inorder("ingest app.db --rules rules.toml events.jsonl").status, 0);
+  write_file(dir / "bare.toml", "[events]\nid = 'content'\n" + planted_bugs[0].text);
+  const Finished found = inorder("check --rules bare.toml --from app.db --json");
+  EXPECT_EQ(found.status, 1) << found.err;
+  EXPECT_THAT(found.out,
+              HasSubstr(R"("only_a":[["x",0,"new",null]],"only_b":[["x",0,"old",null]])"));
+  EXPECT_THAT(inorder("check --rules rules.toml --from app.db --after 990 --limit 3").out,
+              HasSubstr("Tried 3 events in every order (6)"));
+}
+
+TEST_F(CheckCommand, SaysWhyNoCheckCouldBeMade) {
+  plant(planted_bugs[0]);
+  const auto expect = [&](const std::string& words, const char* input, int status,
+                          const char* why) {
+    const Finished done = inorder("check --rules rules.toml " + words, input);
+    EXPECT_EQ(done.status, status) << words;
+    EXPECT_THAT(done.err, HasSubstr(why));
+  };
+  expect("absent.jsonl", "", 3, "absent.jsonl");
+  expect("--from absent.db", "", 3, "absent.db");
+  expect("events.jsonl --save rules.toml/fault", "", 3, "rules.toml/fault");
+  expect("events.jsonl --from app.db", "", 2, "not both");
+  expect("", "", 2, "no events");
+  expect("", R"({"type":"other"})", 2, "no rule takes");
+  expect("", R"({"type":"presence","at":1})", 2, "user");
+}
+
+}  // namespace
+}  // namespace inorder::test

@@ -1,0 +1,234 @@
+#include "inorder/check.hpp"
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "ingest_input.hpp"
+#include "json.hpp"
+#include "open.hpp"
+#include "output.hpp"
+#include "text.hpp"
+
+namespace inorder::cli {
+
+namespace {
+
+namespace fs = std::filesystem;
+
+void read_events(const std::string& name, const EventFormat& format, std::vector<Event>& events) {
+  Input input(name);
+  if (input.is_terminal()) warn("reading events from the terminal: end with Ctrl-D");
+  EventSplitter splitter(format, [&](Piece& piece) {
+    if (piece.fault.empty()) return events.push_back(std::move(piece.event));
+    warn(input.name() + ":" + std::to_string(piece.line) + ": left out: " + piece.fault);
+  });
+  std::vector<char> buffer(std::size_t{1} << 16);
+  for (bool ended = false; !ended;) {
+    const std::optional<std::string_view> bytes = input.read(buffer, std::chrono::minutes(1));
+    if (!bytes) continue;
+    ended = bytes->empty();
+    const Result<> split = ended ? splitter.finish() : splitter.feed(*bytes);
+    if (!split) input.fail(split.error().message);
+  }
+}
+
+/// For rules that bring no migrations, and so were written for tables that the store has.
+std::string app_schema(Reader& reader) {
+  std::string sql;
+  for (const Row& row : reader.query(R"(
+           SELECT sql FROM sqlite_schema
+           WHERE sql IS NOT NULL AND name NOT LIKE 'inorder\_%' ESCAPE '\'
+             AND name NOT LIKE 'sqlite\_%' ESCAPE '\'
+             AND tbl_name NOT IN (SELECT name FROM pragma_table_list WHERE type = 'shadow')
+           ORDER BY rowid)")) {
+    sql += row.text(0) + "\n;\n";
+  }
+  return sql;
+}
+
+std::vector<Event> events_from_store(const Call& call, Options& options) {
+  constexpr std::int64_t default_limit = 10'000;
+  const auto limit = static_cast<std::size_t>(call.number("--limit").value_or(default_limit));
+  const Ordinal after = call.number("--after", 0).value_or(0);
+  const auto read = [&](Reader& reader) {
+    if (options.migrations.empty()) {
+      if (std::string schema = app_schema(reader); !schema.empty()) options.migrations = {schema};
+    }
+    return sample_log(reader, limit, after);
+  };
+  return View::open(file_named(call.text("--from"))).value().read(read).value();
+}
+
+std::vector<Event> events_from_files(const Call& call, const EventFormat& format) {
+  std::vector<std::string> names = call.texts("FILE");
+  if (names.empty()) names = {"-"};
+  std::vector<Event> events;
+  for (const std::string& name : names) read_events(name, format, events);
+  return events;
+}
+
+void save(const fs::path& name, const std::vector<Delivery>& order) {
+  std::ofstream file(name, std::ios::binary);
+  // Like the store from which they may come, the events are for their owner alone.
+  std::error_code unsupported;
+  if (file) fs::permissions(name, fs::perms::owner_read | fs::perms::owner_write, unsupported);
+  for (const Delivery& delivery : order) file << delivery.event.payload << '\n';
+  file.close();
+  if (!file) throw Exception(Code::io, name.string() + ": " + std::strerror(errno));
+}
+
+void save(const fs::path& folder, const Finding& finding) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) throw Exception(Code::io, folder.string() + ": " + error.message());
+  save(folder / "a.jsonl", finding.a);
+  save(folder / "b.jsonl", finding.b);
+}
+
+void show_how_to_replay(const Call& call, const Finding& finding) {
+  print_line("\nSaved both orders. To see them differ:");
+  for (const std::string order : {"a", "b"}) {
+    const std::string name = (fs::path(call.text("--save")) / order).string();
+    const std::string store =
+        shell_word(name + ".db") + " --rules " + shell_word(call.text("--rules")) + " --now ";
+    print_line("  inorder ingest " + store + rfc3339(finding.began) + " " +
+               shell_word(name + ".jsonl"));
+    if (finding.ended > finding.began) {
+      print_line("  inorder tick " + store + rfc3339(finding.ended));
+    }
+  }
+  if (finding.cause == Cause::restart) print_line("Feed b.jsonl a line to each run.");
+}
+
+std::string cell_json(const Row::Cell& cell) {
+  if (const auto* text = std::get_if<std::string>(&cell)) return json_string(*text);
+  if (const auto* integer = std::get_if<std::int64_t>(&cell)) return std::to_string(*integer);
+  const auto* real = std::get_if<double>(&cell);
+  if (real == nullptr) return "null";
+  if (std::isinf(*real)) return *real < 0 ? "-9e999" : "9e999";  // As SQLite spells them in JSON.
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), *real).ptr};
+}
+
+Json finding_json(const Finding& finding) {
+  const auto delivery = [](const Delivery& each) {
+    return Json()
+        .add("event", each.position + 1)
+        .add("restart", each.restart)
+        .add("type", each.event.type)
+        .add_or_null("id", each.event.id)
+        .add("payload", each.event.payload);
+  };
+  const auto row = [](const Row& each) { return json_array(each.cells(), cell_json); };
+  const auto difference = [&](const Difference& each) {
+    return Json()
+        .add("table", each.table)
+        .raw("columns", json_array(each.columns, json_string))
+        .raw("only_a", json_array(each.only_a, row))
+        .raw("only_b", json_array(each.only_b, row));
+  };
+  return Json()
+      .add("cause", to_string(finding.cause))
+      .add("cure", to_string(finding.cure))
+      .add("advice", finding.advice)
+      .add("events", finding.events)
+      .add("minimal", finding.minimal)
+      .add("in_part", finding.in_part)
+      .add("began", finding.began)
+      .add("ended", finding.ended)
+      .raw("a", json_array(finding.a, delivery))
+      .raw("b", json_array(finding.b, delivery))
+      .raw("differences", json_array(finding.differences, difference));
+}
+
+Json coverage_json(const Coverage& coverage) {
+  return Json()
+      .add("events", coverage.events)
+      .add("left_out", coverage.left_out)
+      .add("verdicts", Json().add_counts(coverage.verdicts))
+      .add_or_null("first_error", coverage.first_error)
+      .raw("row_numbers", json_array(coverage.row_numbers, json_string))
+      .add("orders", coverage.orders)
+      .add("subsets", coverage.subsets)
+      .add("redeliveries", coverage.redeliveries)
+      .add("restarts", coverage.restarts)
+      .add("pairs", coverage.pairs)
+      .add("all_pairs", coverage.all_pairs)
+      .add("every_order", coverage.every_order)
+      .add("out_of_time", coverage.out_of_time)
+      .add("seed", coverage.seed);
+}
+
+CheckOptions options_of(const Call& call) {
+  CheckOptions options{.ignore = call.texts("--ignore"),
+                       .queries = call.texts("--query"),
+                       .subsets = !call.has("--whole")};
+  if (const auto seed = call.number("--seed", 0)) options.seed = *seed;
+  if (const auto shuffles = call.number("--shuffles", 0)) options.shuffles = *shuffles;
+  if (const auto budget = call.duration("--budget")) options.budget = *budget;
+  return options;
+}
+
+Exit run(const Call& call) {
+  const bool live = call.has("--from");
+  if (live && call.has("FILE")) refuse("give either files or --from, not both");
+  if (!live && (call.has("--limit") || call.has("--after"))) {
+    refuse("--limit and --after choose from a store's log: add --from DB");
+  }
+  if (call.has("--save") && call.text("--save").empty()) refuse("--save needs a folder's name");
+  CheckOptions options = options_of(call);
+  const RulesFile file = rules_for(call, live ? file_named(call.text("--from")) : fs::path());
+  options.store = file.options;
+  const std::vector<Event> events =
+      live ? events_from_store(call, options.store) : events_from_files(call, file.events);
+
+  const CheckReport report = check(file.rules, events, options).value();
+  if (call.json()) {
+    Json json;
+    json.raw("finding", report.finding ? std::string(finding_json(*report.finding)) : "null");
+    print_line(json.add("coverage", coverage_json(report.coverage)));
+  } else {
+    print(to_string(report));
+  }
+  if (!report.finding) return Exit::done;
+  if (call.has("--save")) {
+    save(call.text("--save"), *report.finding);
+    if (!call.json()) show_how_to_replay(call, *report.finding);
+  }
+  return Exit::attention;
+}
+
+}  // namespace
+
+Command check_command() {
+  return {
+      .name = "check",
+      .summary = "Find an order of arrival that changes the result",
+      .details =
+          "Runs the rules on stores in memory, with the events reordered, sent again and\n"
+          "split by restarts. On a fault it shows the fewest events that cause it, the rows\n"
+          "that differ and the likely cure, and exits with 1.",
+      .examples = {"inorder check --rules rules.toml events.jsonl --save fault",
+                   "inorder check --rules rules.toml --from app.db --ignore orders.received_at"},
+      .arguments = {{"FILE", "", "Events in the order expected; standard input if none", false,
+                     true},
+                    rules_argument(true),
+                    {"--from", "DB", "Take the events from this store's log, which is only read"},
+                    {"--limit", "N", "With --from: how many events (10000)"},
+                    {"--after", "ORDINAL", "With --from: start above this one (0)"},
+                    {"--ignore", "NAME", "Leave out a table or table.column", false, true},
+                    {"--query", "SQL", "Compare its result instead of the tables", false, true},
+                    {"--whole", "", "Do not look for faults in parts of the sample"},
+                    {"--save", "DIR", "On a fault, write its two orders as a.jsonl and b.jsonl"},
+                    {"--budget", "DURATION", "Stop searching after this long (10s)"},
+                    {"--shuffles", "N", "How many shuffles to try (64)"},
+                    {"--seed", "N", "Another seed tries other shuffles (1)"}},
+      .run = run};
+}
+
+}  // namespace inorder::cli
