@@ -20,8 +20,9 @@ function(inorder_install_library target pc_name)
   install(EXPORT ${target} NAMESPACE inorder:: FILE ${target}-targets.cmake
           DESTINATION ${config_dir})
   configure_file(cmake/${pc_name}.pc.in ${pc_name}.pc.configured @ONLY)
-  file(GENERATE OUTPUT $<CONFIG>/${pc_name}.pc INPUT ${PROJECT_BINARY_DIR}/${pc_name}.pc.configured)
-  install(FILES ${PROJECT_BINARY_DIR}/$<CONFIG>/${pc_name}.pc DESTINATION ${pc_dir})
+  set(pc_file ${PROJECT_BINARY_DIR}/pkgconfig/$<CONFIG>/${pc_name}.pc)
+  file(GENERATE OUTPUT ${pc_file} INPUT ${PROJECT_BINARY_DIR}/${pc_name}.pc.configured)
+  install(FILES ${pc_file} DESTINATION ${pc_dir})
 endfunction()
 
 file(RELATIVE_PATH pc_to_libraries ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_LIBDIR})
