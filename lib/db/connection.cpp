@@ -156,7 +156,7 @@ std::string_view Connection::file() const {
   return name == nullptr ? "" : name;
 }
 
-Scope::Scope(Connection& db, Access access) : db_(db) {
+Scope::Scope(Connection& db, Access access) : db_(db), access_(access) {
   // A rollback that itself ran out of memory leaves its transaction open.
   if (db_.in_transaction()) db_.run("ROLLBACK");
   db_.forget_fault();
@@ -178,7 +178,8 @@ Scope::~Scope() {
 void Scope::commit() {
   db_.rethrow_fault();
   if (db_.was_lent()) reset_open_statements(db_.handle(), {});
-  db_.run("COMMIT");
+  // SQLite refuses to commit once it has met damage, and a read may have been looking for that.
+  db_.run(access_ == Access::read ? Sql("ROLLBACK") : Sql("COMMIT"));
 }
 
 }  // namespace inorder::db

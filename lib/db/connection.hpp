@@ -125,6 +125,7 @@ class Scope {
 
  private:
   Connection& db_;
+  Access access_;
 };
 
 }  // namespace inorder::db

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cctype>
+#include <set>
 #include <utility>
 
 #include "open.hpp"
@@ -46,7 +47,15 @@ std::string verdict_list(const Counts& counts) {
 }
 
 void Tally::add(const Receipt& receipt) {
-  for (const Verdict verdict : all_verdicts) verdicts[verdict] += receipt.others.counts()[verdict];
+  std::set<std::pair<Ordinal, std::string_view>> put_off;
+  receipt.others.for_each([&](const Change& change) {
+    ++verdicts[change.verdict];
+    // One write may put an event off and then decide it again. Only the last verdict counts.
+    if (change.was && put_off.erase({change.ordinal, change.rule}) != 0) --verdicts[*change.was];
+    if (change.verdict == Verdict::waiting || change.verdict == Verdict::delayed) {
+      put_off.emplace(change.ordinal, change.rule);
+    }
+  });
   erasure_pending = receipt.erasure_pending;
 }
 

@@ -158,7 +158,8 @@ void advise(Advice& advice, const Call& call, const Record& record) {
   if (record.verdict != Verdict::waiting && !unreadable) {
     advice.add(call.suggest("retry", which), "decide it again");
   }
-  advice.add(call.suggest("discard", which), "give it up");
+  advice.add(call.suggest("discard", which),
+             record.verdict == Verdict::waiting ? "if it would wait for ever" : "give it up");
 }
 
 void print_advice(const Call& call, const Explanation& told, Advice advice) {

@@ -72,7 +72,8 @@ Exit run(const Call& call) {
   Options options = call.has("--rules") ? rules_for(call, file).options : options_for(call);
   options.create = true;
   options.backup_before_migrating = !call.has("--no-backup");
-  const Migrated migrated = migrate(file, options, mode).value();
+  Migrated migrated = migrate(file, options, mode).value();
+  if (migrated.backup && file.is_relative()) migrated.backup = proximate(*migrated.backup);
   if (call.json()) {
     print_line(json_of(migrated));
   } else {
