@@ -336,7 +336,8 @@ class EventSplitter::Impl {
         text_ += c;
         return true;
       }
-      if (is_blank(c)) return true;
+      // White space at the end does not count, but a second scan would need its line breaks.
+      if (is_blank(c) && stretch_.restart == 0) return true;
       if (!exceed(PastLimit::size(format_->limits.payload_bytes))) return false;
     }
     hold({&c, 1});

@@ -273,6 +273,14 @@ TEST(Limits, OversizedEventsThatStartAlikeHaveDifferentDigests) {
   EXPECT_EQ(pieces[0].digest, pieces[2].digest);
 }
 
+TEST(Limits, ReachedOnAnyByteOfCutLinesLeaveTheNextEventAlone) {
+  for (int limit = 20; limit < 50; ++limit) {
+    EXPECT_THAT(split("{\"type\":\"t\",\"a\":[\njunk\n" + event(1),
+                      format_of("[limits]\nevent_bytes = " + std::to_string(limit))),
+                ElementsAre(StartsWith("1 bad"), "2 bad junk", "3 " + event(1)));
+  }
+}
+
 TEST(Limits, CutLinesDoNotAddUpToALimit) {
   std::string input;
   for (int i = 0; i < 1500; ++i) input += "{\"a\":\n";
