@@ -41,6 +41,8 @@ class Parser {
       padded_.resize(room + simdjson::SIMDJSON_PADDING);
     }
     json.copy(padded_.data(), json.size());
+    // simdjson looks past the end of a text that is cut short, where an old `}` would close it.
+    std::memset(padded_.data() + json.size(), 0, simdjson::SIMDJSON_PADDING);
     text_ = {padded_.data(), json.size()};
     return got(parser_.iterate(padded_.data(), json.size(), padded_.size()));
   }

@@ -51,9 +51,18 @@ class RuleReader {
       source_.refuse(on != nullptr ? *on : table_,
                      "this rule takes no events: write on = \"Type\", or a list of types");
     }
-    for (const Node& type : items(on)) rule_.types.push_back(source_.text(type));
+    for (const Node& type : items(on)) {
+      if (trimmed(source_.text(type)) != type.text) {
+        source_.refuse(type,
+                       "a type is matched exactly, and this one starts or ends with a space: "
+                       "write " +
+                           quote(trimmed(type.text)));
+      }
+      rule_.types.push_back(type.text);
+    }
     if (const Node* name = setting("name")) {
       rule_.name = source_.text(*name);
+      if (rule_.name.empty()) source_.refuse(*name, "`name` is empty: give the rule one");
     } else if (rule_.types.size() == 1) {
       rule_.name = rule_.types.front();
     } else {

@@ -27,6 +27,8 @@ std::string syntax_advice(std::string_view line) {
     return "write straight quotes (\") in place of the curly ones";
   }
   if (has("\u00A0")) return "write a plain space in place of the no-break space";
+  if (has("\r")) return "save the file with LF or CRLF line ends";
+  if (line.starts_with("```")) return "remove the ``` lines around the rules";
   if (line == "[rule]") return "start each rule with [[rule]]";
   if (line.starts_with('{')) return "this looks like events, not rules";
   if (line.starts_with("//") || line.starts_with("--")) return "start a comment with #";

@@ -152,9 +152,7 @@ class EventSplitter::Impl {
     if (end == std::string_view::npos) return false;
     const std::string_view line = trimmed(bytes.substr(0, end));
     if (!line.ends_with('}') || line.find('\r') != std::string_view::npos) return false;
-    // A line that fails is read again as a stretch, and a stream of such lines should not pay
-    // twice.
-    if (last_failed_) return false;
+    if (last_failed_) return false;  // A stream of bad lines should not be parsed twice.
     try {
       format_->read(line, piece_);
     } catch (const Mistake&) {

@@ -97,6 +97,11 @@ TEST_F(Ingest, CountsTheVerdictsThatEventsEndWithWhateverTheBatchSize) {
               AllOf(ContainsRegex("applied +1\n"), HasSubstr("earlier events: 1 applied")));
 }
 
+TEST_F(Ingest, NamesTheTypesThatNoRuleLists) {
+  EXPECT_THAT(call("ingest", {}, line("Parent", 1) + line("parent", 2) + line("Parent", 3)).out,
+              HasSubstr("Types that are in no rule's `on`: \"Parent\"\n"));
+}
+
 TEST_F(Ingest, ReadsFilesInTurnAndReportsABadLineByFileAndLine) {
   write_file(folder_ / "a.jsonl", line("parent", 1) + "{\"type\":");
   write_file(folder_ / "b.json", "[\n" + line("parent", 3) + ",{\"type\":\"parent\"}]");

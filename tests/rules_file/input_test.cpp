@@ -166,6 +166,11 @@ TEST(Input, ALineCutAnywhereTakesNoNeighbour) {
   }
 }
 
+TEST(Input, ALineThatLacksItsLastBraceIsNotCompletedByTheLineBeforeIt) {
+  const std::string cut = R"({"type":"t","id":1,"a":{})";
+  EXPECT_THAT(split(cut + "}\n" + cut + "\n"), ElementsAre("1 " + cut + "}", "2 bad " + cut));
+}
+
 TEST(Input, ALineThatIsNoEventIsOnePieceWithTheReason) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"hello", "not a JSON object"},

@@ -276,6 +276,7 @@ TEST(Refusals, OfASettingGiveTheLineTheTextAndTheFix) {
                         {"key = 'k'\nlatest = '{a}'\nrank = ['x']", 9, "no field to order"},
                         {"key = 'k'\nhighest = '{a}'\nrank = ['x', 'x']", 9, "twice"},
                         {"[[rule]]\nkey = 'k'", 7, "write on = "},
+                        {"[[rule]]\non = 'a '", 8, "write \"a\""},
                         {"[[rule]]\non = ['a', 'b']", 8, "needs a name"},
                         {"[limits]\ndepth = 0", 8, "from 1 to"}});
   expect_refused("", {{"", 1, "`id` is required"},

@@ -48,11 +48,8 @@ constexpr std::int64_t most_warnings_on_terminal = 20;
 
 class Ingest {
  public:
-  Ingest(Store store, EventFormat format, std::size_t batch, std::int64_t total_bytes)
-      : store_(std::move(store)),
-        format_(std::move(format)),
-        batch_(batch),
-        total_bytes_(total_bytes) {}
+  Ingest(Store store, const RulesFile& file, std::size_t batch, std::int64_t total_bytes)
+      : store_(std::move(store)), file_(file), batch_(batch), total_bytes_(total_bytes) {}
 
   /// Returns false if a signal stopped it with input left in a file.
   bool read_all(const std::vector<std::string>& names) {
@@ -81,7 +78,7 @@ class Ingest {
       Input input(name);
       inputs_.push_back(input.name());
       if (input.is_terminal()) warn("reading events from the terminal: end with Ctrl-D");
-      EventSplitter splitter(format_, [this](Piece& piece) { hold(piece); });
+      EventSplitter splitter(file_.events, [this](Piece& piece) { hold(piece); });
       const bool ended = input.is_file() ? read_file(input, splitter) : read_pipe(input, splitter);
       // Half an event is logged as cut short, unless it is still there for the next run.
       if (ended || (!input.is_file() && splitter.is_mid_event())) check(input, splitter.finish());
@@ -187,6 +184,12 @@ class Ingest {
   }
 
   void report(const Held& held, Ordinal ordinal, const Decision& decision) {
+    const std::string& type = held.piece.event.type;
+    const auto lists_type = [&](const Rule& rule) { return type_position(rule, type).has_value(); };
+    if (decision.verdict == Verdict::unhandled &&
+        std::ranges::none_of(file_.rules.list(), lists_type)) {
+      summary_.add_unknown(type);
+    }
     if (decision.verdict != Verdict::parked && decision.reason != Reason::retry) return;
     if (errors_on_terminal_ && ++warnings_ > most_warnings_on_terminal) {
       if (warnings_ == most_warnings_on_terminal + 1) warn("`inorder status` shows the rest");
@@ -205,7 +208,7 @@ class Ingest {
   }
 
   Store store_;
-  EventFormat format_;
+  const RulesFile& file_;
   std::size_t batch_;
   std::int64_t total_bytes_;
   std::int64_t bytes_read_ = 0;
@@ -240,9 +243,8 @@ Exit ingest(const Call& call) {
 
   catch_stop_signals();
   file.options.create = true;
-  std::optional<Ingest> run(std::in_place,
-                            Store::open(database, std::move(file.rules), file.options).value(),
-                            file.events, batch, total_bytes);
+  std::optional<Ingest> run(std::in_place, Store::open(database, file.rules, file.options).value(),
+                            file, batch, total_bytes);
   const Result<bool> whole = attempt([&] { return run->read_all(names); });
   const Summary summary = run->summary();
   run.reset();

@@ -16,6 +16,8 @@ namespace {
 /// Beyond this, the oldest events count as an earlier run's, so that an endless run stays small.
 constexpr std::size_t most_spans = 200'000;
 
+constexpr std::size_t most_types = 5;
+
 }  // namespace
 
 void Summary::add(const Receipt& receipt) {
@@ -44,6 +46,11 @@ void Summary::add(const Receipt& receipt) {
   if (log_.size() > most_spans) log_.erase(log_.begin(), log_.begin() + most_spans / 2);
 }
 
+void Summary::add_unknown(const std::string& type) {
+  if (unknown_types_.size() > most_types || std::ranges::count(unknown_types_, type) > 0) return;
+  unknown_types_.push_back(type);
+}
+
 bool Summary::is_ours(Ordinal ordinal) const {
   const auto span = std::ranges::lower_bound(log_, ordinal, {}, &Span::last);
   return span != log_.end() && span->first <= ordinal;
@@ -70,6 +77,12 @@ void Summary::print(const Call& call) const {
     row(to_string(verdict), ours_[verdict], style_of(verdict));
   }
   row("duplicate", duplicates_, Style::dim);
+  std::string types;
+  for (std::size_t i = 0; i < unknown_types_.size(); ++i) {
+    if (i > 0) types += ", ";
+    types += i < most_types ? fmt::format("\"{}\"", printable(unknown_types_[i], 60)) : "...";
+  }
+  if (!types.empty()) print_line("Types that are in no rule's `on`: " + types);
   if (const std::string list = verdict_list(earlier_); !list.empty()) {
     print_line("New verdicts for earlier events: " + list + ".");
   }

@@ -14,6 +14,10 @@ namespace inorder::cli {
 class Summary {
  public:
   void add(const Receipt& receipt);
+
+  /// Notes the type of an event that no rule lists, since it may be misspelt.
+  void add_unknown(const std::string& type);
+
   void print(const Call& call) const;
 
   [[nodiscard]] std::int64_t events() const { return events_; }
@@ -30,7 +34,8 @@ class Summary {
   std::int64_t events_ = 0;
   std::int64_t duplicates_ = 0;
   Counts ours_;
-  Counts earlier_;         ///< The new verdicts of events that this run did not bring.
+  Counts earlier_;  ///< The new verdicts of events that this run did not bring.
+  std::vector<std::string> unknown_types_;  ///< The first few.
   std::vector<Span> log_;  ///< Our ordinals: one span, unless another process writes too.
 };
 
