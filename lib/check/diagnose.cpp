@@ -121,6 +121,17 @@ class OrderDoctor {
                                [](auto& it) { return it.only_a.size() > it.only_b.size(); });
   }
 
+  [[nodiscard]] bool leaves_a_differing_row(const Changes& changes) const {
+    return std::ranges::any_of(changes, [&](const Difference& change) {
+      const auto found = std::ranges::find(found_, change.table, &Difference::table);
+      const auto has = [&](const std::vector<Row>& rows) {
+        return std::ranges::find_first_of(rows, change.only_b, {}, &Row::cells, &Row::cells) !=
+               rows.end();
+      };
+      return found != found_.end() && (has(found->only_a) || has(found->only_b));
+    });
+  }
+
   /// Its handler was called, and failed or changed nothing.
   [[nodiscard]] bool is_futile(const Fate& fate) const {
     return fate.reason == Reason::error || (ran(fate) && writes(fate).empty());
@@ -208,16 +219,17 @@ class OrderDoctor {
     });
     if (winner == both.end()) return {};
     const std::string pair = who(here) + " and " + who(*winner) + " share " + key_of(here);
-    const bool same_rows =
-        keeps_row_counts(found_) && std::ranges::none_of(columns_, [&](const auto& column) {
-          return tables_.is_primary_key(column.first, column.second);
-        });
+    const Changes last = writes(*winner);
+    const bool same_rows = (last.empty() || leaves_a_differing_row(last)) &&
+                           keeps_row_counts(found_) &&
+                           std::ranges::none_of(columns_, [&](const auto& column) {
+                             return tables_.is_primary_key(column.first, column.second);
+                           });
 
     if (policy(here).order == Order::none && same_rows) {
       return {{Cure::latest, pair + ", which runs once, so the first to come wins. Add `latest` or "
                                     "`highest`; if they are different things, narrow the key."}};
     }
-    const Changes last = writes(*winner);
     if (same_rows && keeps_row_counts(last) && std::ranges::includes(columns_of(last), columns_)) {
       return {{Cure::sequence,
                pair + ", so the older is dropped if it comes second, yet the newer builds on it. "

@@ -59,12 +59,13 @@ Lab::Lab(std::function<Rules()> make_rules, const Sample& sample, const CheckOpt
       options_(options),
       began_(sample.arrival(options.store.clock ? options.store.clock()
                                                 : Time(std::chrono::system_clock::now()))),
-      vfs_(began_),
+      file_(began_),
       tables_(options) {}
 
 void Lab::survey(Coverage& coverage) {
+  Run::prepare(options_.store, file_, began_);
   find_row_numbers();
-  Run run(make_rules_, options_.store, vfs_.name(), began_);
+  Run run(make_rules_, options_.store, file_, began_);
   whole_ = finish(run, plan_of(sample_.movable()));
   tables_.refuse_unknown_names();
   run.write([&](Batch& batch) { count_verdicts(batch, run, coverage); });
@@ -80,7 +81,7 @@ void Lab::find_row_numbers() {
   // Both ways round, since a table may get rows only when events come early.
   Plan plan = plan_of(sample_.movable());
   for (int way = 0; way < 2; ++way) {
-    Run run([&] { return wrapped(make_rules_(), note_key); }, options_.store, vfs_.name(), began_);
+    Run run([&] { return wrapped(make_rules_(), note_key); }, options_.store, file_, began_);
     bool any = false;
     run.write([&](Batch& batch) { any = tables_.watch_row_numbers(batch, [&] { return keyed; }); });
     if (!any) return;
@@ -102,7 +103,7 @@ Lab::Ending Lab::finish(Run& run, const Plan& plan) {
 const Lab::Ending& Lab::as_given(const Positions& events) {
   if (events == whole_.events) return whole_;
   if (events != last_part_.events) {
-    Run run(make_rules_, options_.store, vfs_.name(), began_);
+    Run run(make_rules_, options_.store, file_, began_);
     last_part_ = finish(run, plan_of(events));
   }
   return last_part_;
@@ -111,7 +112,7 @@ const Lab::Ending& Lab::as_given(const Positions& events) {
 std::optional<Fault> Lab::try_plan(const Plan& plan) {
   if (plan.empty()) return std::nullopt;
   const Ending& a = as_given(events_of(plan));
-  Run run(make_rules_, options_.store, vfs_.name(), began_);
+  Run run(make_rules_, options_.store, file_, began_);
   const Ending b = finish(run, plan);
   std::vector<Difference> found = differences(a.tables, b.tables);
   if (found.empty() || (options_.same && options_.same(a.tables, b.tables))) return std::nullopt;
@@ -120,7 +121,7 @@ std::optional<Fault> Lab::try_plan(const Plan& plan) {
 
 std::vector<Difference> Lab::traces_of_arrival(const Plan& plan) {
   const auto ending = [&](bool later) {
-    Run run(make_rules_, options_.store, vfs_.name(), began_ + std::chrono::hours(later ? 1 : 0));
+    Run run(make_rules_, options_.store, file_, began_ + std::chrono::hours(later ? 1 : 0));
     if (later) run.write([](Batch& batch) { batch.reject("-", "it only takes up an ordinal"); });
     return finish(run, plan);
   };
@@ -135,7 +136,7 @@ std::vector<Fate> Lab::trace(const Plan& plan) {
     rule.handle(tx, tx.claim());
     writes[{tx.ordinal(), rule.name}] = differences(before, tables_.read(tx));
   };
-  Run run([&] { return wrapped(make_rules_(), note_writes); }, options_.store, vfs_.name(), began_);
+  Run run([&] { return wrapped(make_rules_(), note_writes); }, options_.store, file_, began_);
   run.play(sample_, plan);
 
   std::vector<Row> rows;

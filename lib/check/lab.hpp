@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "check/app_tables.hpp"
+#include "check/memory_file.hpp"
 #include "check/plan.hpp"
 #include "check/run.hpp"
 #include "check/sample.hpp"
-#include "check/still_vfs.hpp"
 #include "inorder/check.hpp"
 
 namespace inorder::checking {
@@ -69,7 +69,7 @@ class Lab {
   const Sample& sample_;
   const CheckOptions& options_;
   Time began_;
-  StillVfs vfs_;
+  MemoryFile file_;
   AppTables tables_;
   Ending whole_;
   Ending last_part_;

@@ -5,21 +5,37 @@
 #include <utility>
 
 namespace inorder::checking {
+namespace {
 
-Run::Run(std::function<Rules()> make_rules, const Options& app, const std::string& vfs, Time now)
-    : make_rules_(std::move(make_rules)), now_(now) {
-  options_.migrations = app.migrations;
-  options_.on_open = app.on_open;
-  options_.limits = app.limits;
-  options_.backup_before_migrating = false;
-  options_.clock = [this] { return now_; };
-  options_.vfs = vfs;
+/// Nothing that prunes, listens or touches a disk is passed on.
+Options options_like(const Options& app, const MemoryFile& file, const Time& clock) {
+  return {.migrations = app.migrations,
+          .backup_before_migrating = false,
+          .clock = [&clock] { return clock; },
+          .on_open = app.on_open,
+          .limits = app.limits,
+          .vfs = file.vfs()};
+}
+
+}  // namespace
+
+void Run::prepare(const Options& app, MemoryFile& file, Time now) {
+  Store::open(file.path(), {}, options_like(app, file, now)).value();
+  file.keep();
+}
+
+Run::Run(std::function<Rules()> make_rules, const Options& app, MemoryFile& file, Time now)
+    : make_rules_(std::move(make_rules)),
+      file_(file),
+      now_(now),
+      options_(options_like(app, file, now_)) {
+  file.restore();
   start();
 }
 
 void Run::start() {
-  // The file lasts only while a store has it open, so the new one opens before the old one closes.
-  store_ = Store::open("/" + options_.vfs, make_rules_(), options_).value();
+  store_.reset();
+  store_ = Store::open(file_.path(), make_rules_(), options_).value();
 }
 
 void Run::write(const std::function<void(Batch&)>& body) { store_->write(body).value(); }

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <functional>
 #include <optional>
-#include <string>
 #include <unordered_map>
 
+#include "check/memory_file.hpp"
 #include "check/plan.hpp"
 #include "check/sample.hpp"
 #include "inorder/store.hpp"
@@ -15,7 +15,10 @@ namespace inorder::checking {
 /// One life of the app on a store in memory, with a clock of its own.
 class Run {
  public:
-  Run(std::function<Rules()> make_rules, const Options& app, const std::string& vfs, Time now);
+  /// Makes the migrated, empty store from which every run on this file starts.
+  static void prepare(const Options& app, MemoryFile& file, Time now);
+
+  Run(std::function<Rules()> make_rules, const Options& app, MemoryFile& file, Time now);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
 
@@ -35,8 +38,9 @@ class Run {
   void pass_deadlines();
 
   std::function<Rules()> make_rules_;
-  Options options_;
+  MemoryFile& file_;
   Time now_;
+  Options options_;
   std::optional<Store> store_;
   std::unordered_map<Ordinal, std::size_t> positions_;
 };

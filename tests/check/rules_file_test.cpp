@@ -193,6 +193,13 @@ TEST(NoFalseAlarm, ACounterIsReorderedOnlyWithinHalfATurn) {
   EXPECT_EQ(report.coverage.left_out, 32);
 }
 
+TEST(Cures, UpdatesOfDifferentRowsUnderOneKeyNeedANarrowerKey) {
+  const std::string rules =
+      one_rule("CREATE TABLE t (n, v); INSERT INTO t VALUES (1, 0), (2, 0)",
+               "UPDATE t SET v = {name} WHERE n = {n}", "key = 'all'\nhighest = '{n}'");
+  EXPECT_THAT(checked(rules, three), Prescribes(Cure::narrower_key));
+}
+
 TEST(Ignoring, AColumnOfOrdinalsIsNamedAndCanBeLeftOut) {
   const std::string rules =
       one_rule("CREATE TABLE t (n, seen)", "INSERT INTO t VALUES ({n}, :ordinal)");

@@ -1,0 +1,69 @@
+#include "check/memory_file.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <cstdint>
+#include <new>
+
+#include "inorder/result.hpp"
+
+namespace inorder::checking {
+namespace {
+
+sqlite3_vfs copy_of_memdb() {
+  const sqlite3_vfs* found = sqlite3_vfs_find("memdb");
+  if (found == nullptr) throw Exception(Code::io, "a check needs an SQLite that has the memdb VFS");
+  // SQLite links its list of VFSs through these structs, under this mutex.
+  sqlite3_mutex* list = sqlite3_mutex_alloc(SQLITE_MUTEX_STATIC_MAIN);
+  sqlite3_mutex_enter(list);
+  const sqlite3_vfs copy = *found;
+  sqlite3_mutex_leave(list);
+  return copy;
+}
+
+std::string new_path() {
+  static std::atomic<std::uint64_t> count = 0;
+  return "/memdb-check-" + std::to_string(++count);
+}
+
+/// Nothing but memory can fail here.
+void require(int status) {
+  if (status != SQLITE_OK) throw std::bad_alloc();
+}
+
+}  // namespace
+
+MemoryFile::MemoryFile(Time now) : sqlite3_vfs(copy_of_memdb()), path_(new_path()), now_(now) {
+  zName = path_.c_str() + 1;
+  xCurrentTimeInt64 = [](sqlite3_vfs* self, sqlite3_int64* julian_milliseconds) {
+    constexpr std::int64_t unix_epoch = 210'866'760'000'000;
+    const Duration since = static_cast<MemoryFile*>(self)->now_.time_since_epoch();
+    *julian_milliseconds =
+        unix_epoch + std::chrono::floor<std::chrono::milliseconds>(since).count();
+    return SQLITE_OK;
+  };
+  file_.reset(static_cast<sqlite3_file*>(sqlite3_malloc(szOsFile)));
+  if (!file_) throw std::bad_alloc();
+  int flags = SQLITE_OPEN_MAIN_DB | SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  require(xOpen(this, path_.c_str(), file_.get(), flags, &flags));
+  sqlite3_vfs_register(this, 0);
+}
+
+MemoryFile::~MemoryFile() {
+  file_->pMethods->xClose(file_.get());
+  sqlite3_vfs_unregister(this);
+}
+
+void MemoryFile::keep() {
+  sqlite3_int64 size = 0;
+  require(file_->pMethods->xFileSize(file_.get(), &size));
+  kept_.resize(static_cast<std::size_t>(size));
+  require(file_->pMethods->xRead(file_.get(), kept_.data(), static_cast<int>(size), 0));
+}
+
+void MemoryFile::restore() {
+  require(file_->pMethods->xTruncate(file_.get(), 0));
+  require(file_->pMethods->xWrite(file_.get(), kept_.data(), static_cast<int>(kept_.size()), 0));
+}
+
+}  // namespace inorder::checking
