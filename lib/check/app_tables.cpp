@@ -35,6 +35,7 @@ Table read_query(Reader& reader, const std::string& sql) {
     for (int column = 0; column < query.getColumnCount(); ++column) {
       table.columns.emplace_back(query.getColumnName(column));
     }
+    if (table.columns.empty()) throw Exception(Code::bad_call, "it is not a query");
   });
   if (read) return table;
   throw Exception(read.error().code == Code::sql ? Code::bad_call : read.error().code,

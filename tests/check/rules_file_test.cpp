@@ -212,6 +212,7 @@ TEST(Ignoring, AColumnOfOrdinalsIsNamedAndCanBeLeftOut) {
   EXPECT_TRUE(checked(rules, three, {.queries = {"SELECT n * seen FROM t"}}).finding);
   EXPECT_THAT(try_check(rules, three, {.ignore = {"t.sean"}}).error().message, HasSubstr("t.sean"));
   EXPECT_EQ(try_check(rules, three, {.queries = {"SELECT sean"}}).error().code, Code::bad_call);
+  EXPECT_EQ(try_check(rules, three, {.queries = {"DELETE FROM t"}}).error().code, Code::bad_call);
 }
 
 class CheckCommand : public testing::Test {
