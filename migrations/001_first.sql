@@ -39,7 +39,7 @@ CREATE TABLE inorder_rules (
   rule INTEGER PRIMARY KEY,
   name TEXT NOT NULL,
   ordering TEXT NOT NULL,   -- what rules that share a key must agree on
-  timeout INTEGER,          -- when it changes, the rule's waiting events are decided again
+  waiting TEXT NOT NULL,    -- if this changes, the rule's waiting events are decided again
   current INTEGER NOT NULL  -- 1 if it was among the rules that last opened the store
 );
 
@@ -93,7 +93,7 @@ CREATE TABLE inorder_held (
   due_at INTEGER,      -- the deadline, or the least integer once it is woken
   lateness INTEGER,
   attempts INTEGER NOT NULL,
-  flags INTEGER NOT NULL,  -- 1 timed out, 2 may run late, 4 may run in conflict, 8 past its window,
+  flags INTEGER NOT NULL,  -- 1 timed out, 2 may run late, 4 may run in conflict, 8 released,
                            -- 16 has rows in inorder_needs, 32 waits because its handler said so
   detail TEXT,
   PRIMARY KEY (ordinal, rule)
@@ -270,7 +270,7 @@ CREATE VIEW inorder_gaps AS
     FROM inorder_held h
     LEFT JOIN inorder_recent_moves r ON r.key = h.key
     LEFT JOIN inorder_marks m ON m.key = h.key
-    WHERE h.key IS NOT NULL AND h.reason = 8
+    WHERE h.key IS NOT NULL AND h.reason = 8 AND coalesce(r.kind, m.kind, 0) < 6
     GROUP BY h.key
   ), known AS (
     SELECT w.key, w.next, h.version AS first, h.version AS last

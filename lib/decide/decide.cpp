@@ -68,7 +68,7 @@ Ruling by_version(const Case& q, Ruling ruling, const Facts& facts) {
 
 Ruling by_window(const Case& q, Ruling ruling, const Facts& facts) {
   if (facts.mark && q.claim.version < facts.mark->version) return late(q, std::move(ruling), facts);
-  if (!ruling.flags.past_window) {
+  if (!ruling.flags.released) {
     return put_off(q, std::move(ruling), Verdict::delayed, Reason::window, q.policy.window);
   }
   const bool wins =
@@ -82,7 +82,7 @@ Ruling number_again(const Case& q, Ruling ruling, const Facts& facts) {
   // If that was pruned: a redelivery would have been known by its id, so a new id is other content.
   const bool same =
       facts.rival ? facts.rival->erased || facts.rival->event->payload == q.event.event->payload
-                  : q.event.event->id.empty();
+                  : q.event.event->id.empty() && !ruling.flags.may_conflict;
   if (same) return with(std::move(ruling), Verdict::stale, Reason::repeat, first_time);
   if (ruling.flags.may_conflict) return run(std::move(ruling), Effect::history, Reason::late);
   ruling.detail = "number " + to_string(q.claim.version) + " has already run" +
@@ -114,7 +114,7 @@ Ruling by_sequence(const Case& q, Ruling ruling, const Facts& facts) {
     return with(std::move(ruling), Verdict::stale, Reason::older, facts.mark->holder);
   }
   if (q.claim.version.front() > turn.next) return number_ahead(q, std::move(ruling), facts);
-  if (q.before.reason == Reason::gap) ruling.flags.timed_out = turn.after_skip;
+  if (q.before.reason == Reason::gap) ruling.flags.timed_out = ruling.flags.released;
   return run(std::move(ruling), Effect::sequence);
 }
 

@@ -24,7 +24,6 @@ struct Turn {
   std::int64_t first = 0;
   std::int64_t next = 0;
   Fate fate = Fate::open;
-  bool after_skip = false;  ///< A time-out has just passed the gap before it.
 };
 
 /// What the store knows that bears on one claim.

@@ -11,7 +11,7 @@ namespace {
 constexpr std::size_t placed_payload_bytes = 192;
 
 std::strong_ordering by_declaration(const Contender& a, const Contender& b) {
-  // No process has declared both, and names are the one order that all of them share.
+  // The store numbered them as they were first declared, which is the one order that all share.
   if (!a.rule_position || !b.rule_position) return a.rule <=> b.rule;
   return std::tie(*a.rule_position, a.type_position) <=>
          std::tie(*b.rule_position, b.type_position);
@@ -26,6 +26,22 @@ std::strong_ordering by_content(Ties ties, const Contender& a, const Contender& 
 
 void append_big_endian(std::string& bytes, std::uint64_t number, int size) {
   while (size-- > 0) bytes += static_cast<char>(number >> (8 * size));
+}
+
+void append_tie_order(std::string& place, Ties ties, const Contender& event) {
+  append_big_endian(place, static_cast<std::uint64_t>(event.window_turn), 3);
+  append_big_endian(place, event.type_position, 3);
+
+  std::string id;
+  append_big_endian(id, event.id.size(), 4);
+  id += event.id;
+  for (const char byte : id) place += ties == Ties::lowest_id ? static_cast<char>(~byte) : byte;
+
+  if (!event.id.empty()) return;
+  const std::string& payload = event.event->payload;
+  place.append(payload, 0, placed_payload_bytes);
+  place += '\0';  // A payload sorts before those that start with it.
+  if (payload.size() > placed_payload_bytes) append_big_endian(place, hash({}, payload).low, 8);
 }
 
 }  // namespace
@@ -60,19 +76,8 @@ std::string place_of(const Version& version) {
 
 std::string place_of(const Version& version, Ties ties, const Contender& event) {
   std::string place = place_of(version);
-  if (ties == Ties::arrival) return place;
-  append_big_endian(place, event.rule_position.value_or(0), 3);
-  append_big_endian(place, event.type_position, 3);
-
-  std::string id;
-  append_big_endian(id, event.id.size(), 4);
-  id += event.id;
-  for (const char byte : id) place += ties == Ties::lowest_id ? static_cast<char>(~byte) : byte;
-
-  if (!event.id.empty()) return place;
-  const std::string& payload = event.event->payload;
-  place.append(payload, 0, placed_payload_bytes);
-  if (payload.size() > placed_payload_bytes) append_big_endian(place, hash({}, payload).low, 8);
+  if (ties != Ties::arrival) append_tie_order(place, ties, event);
+  append_big_endian(place, static_cast<std::uint64_t>(event.ordinal), 6);
   return place;
 }
 

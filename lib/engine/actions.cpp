@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/judge.hpp"
 #include "engine/loop.hpp"
 #include "engine/record.hpp"
 
@@ -40,13 +41,38 @@ std::int64_t for_each_selected(Engine& engine, const char* action, const Selecti
   return count;
 }
 
-/// Makes a stale verdict pending again.
-bool reopen(Engine& engine, const Settled& step, std::string_view key) {
+/// Takes from a pending verdict what it owes to a key that is reset. True if it is woken.
+bool forget_watermark(Engine& engine, Held& held) {
+  // Of the invalid ones, only one that disagreed with the watermark was read to its end.
+  const bool disagreed =
+      held.reason == Reason::invalid && (held.beaten_by != 0 || !held.version.empty());
+  bool again = held.reason == Reason::late || disagreed;
+  if (held.first) {
+    again = held.reason != Reason::error;
+    // Its number belongs to the old count. With `wrap`, it may now mean another.
+    held.version = {};
+    held.first.reset();
+    held.place.clear();
+    held.flags.timed_out = held.flags.released = false;
+  }
+  held.woken |= again;
+  engine.tables.held.replace(held);
+  return again;
+}
+
+/// Makes a stale verdict pending again. A copy of the holder stays stale, or it would only take
+/// the holder's place.
+bool reopen(Engine& engine, const Settled& step, std::string_view key,
+            const std::optional<tables::LogEntry>& holder) {
   tables::Tables& tables = engine.tables;
   const bool by_this_key =
       step.key == key ||
       (step.reason == Reason::deleted && std::ranges::find(step.needs, key) != step.needs.end());
-  if (!by_this_key || tables.log.at(step.ordinal).erased) return false;
+  if (!by_this_key) return false;
+  const tables::LogEntry entry = tables.log.at(step.ordinal);
+  const bool is_copy =
+      holder && !holder->erased && entry.type == holder->type && entry.payload == holder->payload;
+  if (entry.erased || is_copy) return false;
 
   Held held;
   held.ordinal = step.ordinal;
@@ -81,11 +107,14 @@ bool replay_one(Engine& engine, const BoundRule& rule, const tables::LogEntry& e
       return false;
     }
   }
-  if (!offer_to(engine, {entry, entry.ordinal, entry.received_at, rule})) return false;
+  const Subject subject{entry, entry.ordinal, entry.received_at, rule};
+  Reading reading = read_alone(engine, subject);
+  if (!reading.taken) return false;
   if (unhandled) {
     engine.tables.steps.remove(*unhandled);
-    engine.ledger.withdrawn(entry.ordinal);
+    engine.ledger.withdrawn(entry.ordinal, Verdict::unhandled);
   }
+  judge(engine, subject, reading, nullptr, Cause::woken);
   drain(engine);
   return true;
 }
@@ -120,16 +149,11 @@ std::int64_t reset(Engine& engine, std::string_view key, const Mark& mark) {
   tables.sequences.clear(key);
 
   std::int64_t count = for_each_found(
-      engine, [&](const auto& visit) { tables.held.each_held_back(key, mark.holder, visit); },
-      [&](Held& held) {
-        held.woken = true;
-        held.place.clear();  // With `wrap`, its number is to be read afresh.
-        held.flags.timed_out = false;
-        tables.held.replace(held);
-        return true;
-      });
+      engine, [&](const auto& visit) { tables.held.each_under(key, visit); },
+      [&](Held& held) { return forget_watermark(engine, held); });
+  const std::optional<tables::LogEntry> holder = tables.log.find(mark.holder);
   for (const Step step : tables.steps.beaten_by(mark.holder)) {
-    if (reopen(engine, tables.steps.find(step).value(), key)) ++count;
+    if (reopen(engine, tables.steps.find(step).value(), key, holder)) ++count;
   }
   tables.actions.add({engine.now, "reset", std::string(key), mark.holder, "",
                       std::to_string(count) + " to decide again"});

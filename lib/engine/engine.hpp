@@ -38,8 +38,7 @@ enum class Cause : std::uint8_t {
   woken,
   key_set,   ///< The prerequisite that it is listed under was set.
   expired,   ///< Its deadline has come.
-  released,  ///< Its window is over.
-  skipped,   ///< A time-out has passed the gap before it.
+  released,  ///< Its window is over, or a time-out has passed the gap before it.
 };
 
 /// One arrival may queue a million of these.
@@ -69,6 +68,7 @@ struct Engine {
 
   Ledger ledger{};
   std::deque<Work> queue{};
+  std::vector<std::string> sequences_to_follow{};  ///< In which events were given up.
   std::vector<std::string> keys_to_erase{};  ///< Erased once the queue is empty, as are these:
   std::vector<Ordinal> events_to_erase{};
   std::uint64_t runs = 0;

@@ -27,23 +27,27 @@ std::int64_t erase_events(Engine& engine, std::vector<Ordinal> ordinals) {
   return erased;
 }
 
+void add_mentions(Engine& engine, const KeyRange& keys, std::vector<Ordinal>& ordinals) {
+  engine.tables.mentions.each(keys, [&](Ordinal ordinal) { ordinals.push_back(ordinal); });
+  engine.tables.held.each_mentioning(
+      keys, [&](const tables::HeldRef& ref) { ordinals.push_back(ref.ordinal); });
+}
+
 }  // namespace
 
 std::int64_t erase(Engine& engine, const KeyRange& keys) {
   std::vector<Ordinal> ordinals;
-  engine.tables.mentions.each(keys, [&](Ordinal ordinal) { ordinals.push_back(ordinal); });
-  engine.tables.held.each_mentioning(
-      keys, [&](const tables::HeldRef& ref) { ordinals.push_back(ref.ordinal); });
+  add_mentions(engine, keys, ordinals);
   return erase_events(engine, std::move(ordinals));
 }
 
 void erase_for_tombstones(Engine& engine) {
+  std::vector<Ordinal> ordinals = std::exchange(engine.events_to_erase, {});
   for (const std::string& key : std::exchange(engine.keys_to_erase, {})) {
     engine.tables.mentions.catch_up(steps_indexed_at_once);
-    erase(engine, KeyRange::only(key));
+    add_mentions(engine, KeyRange::only(key), ordinals);
   }
-  if (!engine.events_to_erase.empty())
-    erase_events(engine, std::exchange(engine.events_to_erase, {}));
+  if (!ordinals.empty()) erase_events(engine, std::move(ordinals));
 }
 
 }  // namespace inorder::engine

@@ -3,6 +3,7 @@
 #include "engine/handler.hpp"
 #include "engine/record.hpp"
 #include "engine/sequence.hpp"
+#include "engine/wake.hpp"
 
 namespace inorder::engine {
 namespace {
@@ -23,6 +24,17 @@ std::string place_of(const decide::Case& question, const decide::Ruling& ruling)
   return ruling.first && is_pending(ruling.verdict) ? decide::place_of(ruling.version) : "";
 }
 
+/// An event that was put off after its window ended, by a failure say, still goes after the lower
+/// versions that have come meanwhile. True if it has been queued again behind them.
+bool gives_way(Engine& engine, const decide::Case& question, const Held& held, Cause cause) {
+  const Policy& policy = question.policy;
+  if (!policy.window || cause == Cause::released) return false;
+  const std::string place = decide::place_of(question.claim.version, policy.ties, question.event);
+  if (!release_below(engine, held, place)) return false;
+  wake(engine, {held.ordinal, held.rule, held.reason}, cause);
+  return true;
+}
+
 }  // namespace
 
 void judge(Engine& engine, const Subject& subject, Reading& reading, const Held* before,
@@ -38,7 +50,6 @@ void judge(Engine& engine, const Subject& subject, Reading& reading, const Held*
   Rival rival;
   decide::Facts facts = load_facts(engine, rule, claim, before, rival);
   facts.expired = cause == Cause::expired;
-  facts.turn.after_skip = cause == Cause::skipped;
   const Standing fresh{.flags = flags};
   const decide::Contender event = engine.rules.contender(rule, subject.event, subject.ordinal);
   const decide::Case question{rule.policy, claim, event, before != nullptr ? *before : fresh,
@@ -47,12 +58,19 @@ void judge(Engine& engine, const Subject& subject, Reading& reading, const Held*
 
   Run run{subject, question, ruling.flags.timed_out};
   if (ruling.verdict == Verdict::applied) {
+    const bool in_turn = before != nullptr && ruling.reason != Reason::late;
+    if (in_turn && gives_way(engine, question, *before, cause)) return;
     run_handler(engine, run);
     ruling = outcome(engine, run, std::move(ruling), facts.expired);
   }
 
   const bool newly_waits = before == nullptr && ruling.reason == Reason::gap;
-  if (run.wait_for && !is_pending(ruling.verdict)) claim.after.push_back(*run.wait_for);
+  // If the wait for a key is what ended it, `erase` is to find it under that key.
+  if (run.wait_for && !is_pending(ruling.verdict)) {
+    claim.after.push_back(*run.wait_for);
+  } else if (ruling.verdict == Verdict::discarded && question.before.flags.asked_to_wait) {
+    claim.after.push_back(question.before.waits_for);
+  }
   record(engine, subject.ordinal, rule.id, claim, ruling, before, place_of(question, ruling));
   if (ruling.verdict == Verdict::applied) {
     for (const Move& move : run.moves) announce(engine, move);

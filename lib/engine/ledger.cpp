@@ -21,6 +21,7 @@ void Ledger::decided(Ordinal ordinal, std::string_view rule, std::string_view ke
                      const Standing& now, std::optional<Verdict> was) {
   Arrival* arrival = own(ordinal);
   if (arrival == nullptr) {
+    if (withdrawn_ && withdrawn_->first == ordinal) was = std::exchange(withdrawn_, {})->second;
     receipt_.others.add({ordinal, rule, now.verdict, now.reason, was});
     return;
   }
@@ -44,7 +45,8 @@ void Ledger::waits_for(Ordinal ordinal, std::string_view rule, std::string_view 
   }
 }
 
-void Ledger::withdrawn(Ordinal ordinal) {
+void Ledger::withdrawn(Ordinal ordinal, Verdict was) {
+  withdrawn_ = {ordinal, was};
   if (Arrival* arrival = own(ordinal)) {
     std::erase_if(arrival->decisions, [](const Decision& each) { return each.rule.empty(); });
   }

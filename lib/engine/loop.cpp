@@ -6,6 +6,7 @@
 #include "engine/facts.hpp"
 #include "engine/judge.hpp"
 #include "engine/record.hpp"
+#include "engine/sequence.hpp"
 #include "engine/wake.hpp"
 
 namespace inorder::engine {
@@ -13,21 +14,6 @@ namespace {
 
 std::string shares_key_with(const Rule& earlier) {
   return "rule " + in_quotes(earlier.name) + " gives this event the same key: give each its own";
-}
-
-/// Reads an event as `offer` would have, for a rule that is asked on its own.
-Reading read_alone(Engine& engine, const Subject& subject) {
-  Reading reading = read_claim(engine, subject.rule, subject.event);
-  if (!reading.taken || !reading.fault.empty() || reading.claim.key.empty()) return reading;
-  for (const BoundRule* earlier : engine.rules.for_type(subject.event.type)) {
-    if (earlier->position >= subject.rule.position) break;
-    const Reading other = read_claim(engine, *earlier, subject.event);
-    if (other.taken && other.fault.empty() && other.claim.key == reading.claim.key) {
-      reading.fault = shares_key_with(*earlier);
-      break;
-    }
-  }
-  return reading;
 }
 
 /// Lists a waiter under its next missing prerequisite, if it has one, without reading the event.
@@ -60,16 +46,21 @@ void reconsider_whole(Engine& engine, Held& held) {
   }
   const tables::LogEntry entry = engine.tables.log.at(held.ordinal);
   engine.tables.held.remove(held);
-  engine.ledger.withdrawn(held.ordinal);
+  engine.ledger.withdrawn(held.ordinal, held.verdict);
   offer(engine, entry, entry.ordinal, entry.received_at,
         {.may_be_late = true, .may_conflict = true});
+}
+
+void release_window(Engine& engine, const Held& last) {
+  release_below(engine, last, last.place);
+  wake(engine, {last.ordinal, last.rule, last.reason}, Cause::released);
 }
 
 void reconsider(Engine& engine, Held held, Cause cause) {
   if (held.rule == whole_event) return reconsider_whole(engine, held);
   if (cause == Cause::key_set && waits_on(engine, held)) return;
   if (cause == Cause::expired && held.reason == Reason::window) return release_window(engine, held);
-  if (cause == Cause::released) held.flags.past_window = true;
+  if (cause == Cause::released) held.flags.released = true;
 
   const tables::LogEntry entry = engine.tables.log.at(held.ordinal);
   const Subject subject{entry, entry.ordinal, entry.received_at, *engine.rules.find(held.rule)};
@@ -112,15 +103,26 @@ void offer(Engine& engine, const Event& event, Ordinal ordinal, Time received_at
   if (!taken) record(engine, ordinal, whole_event, {}, settled_as(Verdict::unhandled), nullptr);
 }
 
-bool offer_to(Engine& engine, const Subject& subject) {
-  Reading reading = read_alone(engine, subject);
-  if (reading.taken) judge(engine, subject, reading, nullptr, Cause::woken);
-  return reading.taken;
+Reading read_alone(Engine& engine, const Subject& subject) {
+  Reading reading = read_claim(engine, subject.rule, subject.event);
+  if (!reading.taken || !reading.fault.empty() || reading.claim.key.empty()) return reading;
+  for (const BoundRule* earlier : engine.rules.for_type(subject.event.type)) {
+    if (earlier->position >= subject.rule.position) break;
+    const Reading other = read_claim(engine, *earlier, subject.event);
+    if (other.taken && other.fault.empty() && other.claim.key == reading.claim.key) {
+      reading.fault = shares_key_with(*earlier);
+      break;
+    }
+  }
+  return reading;
 }
 
 void drain(Engine& engine) {
   do {
     engine.tables.keep_up_now_and_then();
+    for (const std::string& key : std::exchange(engine.sequences_to_follow, {})) {
+      follow_sequence(engine, key);
+    }
     while (!engine.queue.empty()) {
       const Work work = engine.queue.front();
       engine.queue.pop_front();
@@ -129,7 +131,7 @@ void drain(Engine& engine) {
       engine.tables.keep_up_now_and_then();
     }
     erase_for_tombstones(engine);
-  } while (!engine.queue.empty());
+  } while (!engine.sequences_to_follow.empty());
 }
 
 void run_due(Engine& engine) {

@@ -2,15 +2,15 @@
 
 #include <optional>
 
-#include "engine/engine.hpp"
+#include "engine/facts.hpp"
 
 namespace inorder::engine {
 
 /// Asks each rule that lists the event's type, as declared. `flags` is what it is let off.
 void offer(Engine& engine, const Event& event, Ordinal ordinal, Time received_at, Flags flags);
 
-/// Asks one rule about an event that it has not seen. False if it does not take it.
-bool offer_to(Engine& engine, const Subject& subject);
+/// Reads an event as `offer` would have, for a rule that is asked on its own.
+Reading read_alone(Engine& engine, const Subject& subject);
 
 /// Empties the queue, and then erases what tombstones have asked for.
 void drain(Engine& engine);

@@ -124,7 +124,9 @@ Claim stored_claim(Engine& engine, const Held& held) {
     claim.after.emplace_back(key);
     return true;
   });
-  if (held.flags.asked_to_wait && held.flags.lists_needs) claim.after.push_back(held.waits_for);
+  if (!held.waits_for.empty() && held.need >= std::ssize(claim.after)) {
+    claim.after.push_back(held.waits_for);  // Its handler asked for that.
+  }
   return claim;
 }
 

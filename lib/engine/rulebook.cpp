@@ -1,6 +1,8 @@
 #include "engine/rulebook.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 
 #include "model/policy.hpp"
 
@@ -10,7 +12,27 @@ namespace {
 constexpr std::size_t most_types_remembered = 1024;
 
 tables::StoredRule stored(const BoundRule& rule) {
-  return {rule.name, rule.ordering, rule.policy.timeout, true};
+  const Policy& policy = rule.policy;
+  std::string waiting = rule.ordering;
+  if (!rule.key_template.empty()) waiting += ", key " + rule.key_template;
+  if (policy.has_prerequisites) waiting += ", after";
+  if (policy.first) waiting += ", first " + std::to_string(*policy.first);
+  if (policy.timeout) waiting += ", timeout " + std::to_string(policy.timeout->count());
+  return {rule.name, rule.ordering, waiting, true};
+}
+
+/// Deals the numbers of rules that may share a window out among them, as declared. Unlike a
+/// position, such a turn means the same to a process or a release that has other rules.
+void deal_window_turns(std::vector<BoundRule>& rules) {
+  std::map<std::string_view, std::set<RuleId>> numbers;
+  for (const BoundRule& rule : rules) {
+    if (rule.policy.window) numbers[rule.ordering].insert(rule.id);
+  }
+  for (BoundRule& rule : rules) {
+    if (!rule.policy.window) continue;
+    std::set<RuleId>& left = numbers.at(rule.ordering);
+    rule.window_turn = left.extract(left.begin()).value();
+  }
 }
 
 }  // namespace
@@ -30,6 +52,7 @@ bool Rulebook::recognise(tables::Tables& tables) {
     by_id_.resize(std::max(by_id_.size(), static_cast<std::size_t>(rule.id) + 1));
     by_id_[rule.id] = &rule;
   }
+  deal_window_turns(rules_);
   // A store opened with no rules, to repair it, says nothing about which rules have gone.
   return rules_.empty() || std::ranges::count_if(tables.rules.all(), [](const auto& each) {
                              return each.second.current;
@@ -42,7 +65,7 @@ void Rulebook::enrol(tables::Tables& tables) {
     if (ours == rules_.end()) {
       rule.current = false;
       tables.rules.put(rule);
-    } else if (ours->policy.timeout != rule.timeout) {
+    } else if (stored(*ours).waiting != rule.waiting) {
       tables.held.mark_waiters_woken(id);
     }
   }
@@ -74,10 +97,11 @@ decide::Contender Rulebook::contender(const BoundRule& rule, const Event& event,
                                       Ordinal ordinal) const {
   return {.event = &event,
           .ordinal = ordinal,
-          .rule = rule.name,
+          .rule = rule.id,
           .rule_position = rule.position,
           .type_position = rule.types.size() > 1 ? type_position(rule, event.type).value_or(0) : 0,
-          .id = ids_from_content ? std::string_view() : event.id};
+          .id = ids_from_content ? std::string_view() : event.id,
+          .window_turn = rule.window_turn};
 }
 
 }  // namespace inorder::engine

@@ -17,6 +17,7 @@ struct BoundRule : Rule {
   RuleId id = whole_event;
   std::size_t position = 0;
   std::string ordering{};
+  RuleId window_turn = 0;
 };
 
 /// This process's rules.

@@ -126,7 +126,9 @@ void note_number(Engine& engine, const Settled& step, const std::optional<Mark>&
   // A conflict that was let run leaves the number with the event that had it first.
   if (in_span ? span->kind == Span::Kind::ran_late : number >= first) return;
   sequences.cut_out(step.key, number);
-  sequences.add_span(step.key, {number, number, Span::Kind::ran_late, step.step}, engine.now);
+  // Below the first number, only this span says that it has run, so it must never be pruned.
+  sequences.add_span(step.key, {number, number, Span::Kind::ran_late, step.step},
+                     number < first ? Time::max() : engine.now);
 }
 
 std::optional<Gap> lowest_gap(Engine& engine, std::string_view key) {
@@ -153,7 +155,7 @@ void skip_gap(Engine& engine, const Gap& gap) {
 }
 
 void follow_sequence(Engine& engine, std::string_view key) {
-  for (Cause cause = Cause::woken;; cause = Cause::skipped) {
+  for (Cause cause = Cause::woken;; cause = Cause::released) {
     const std::optional<std::int64_t> next = awaited_number(engine.tables, key);
     if (!next) return;
 
@@ -183,7 +185,9 @@ void give_up_number(Engine& engine, const Held& held) {
   if (open && number != INT64_MAX && least_live_number(engine, held.key, number) != number) {
     skip_gap(engine, {held.key, number, number});
   }
-  follow_sequence(engine, held.key);
+  // Not at once: a gap might be skipped for an event that the same call is about to give up.
+  std::vector<std::string>& keys = engine.sequences_to_follow;
+  if (keys.empty() || keys.back() != held.key) keys.push_back(held.key);
 }
 
 }  // namespace inorder::engine

@@ -18,7 +18,7 @@ void wake_all(Engine& engine, Cause cause, const Search& search) {
         if (engine.rules.serves(work.rule)) return false;
         std::optional<Held> held;
         if (cause == Cause::released && (held = engine.tables.held.find(work.ordinal, work.rule))) {
-          held->flags.past_window = true;
+          held->flags.released = true;
           engine.tables.held.replace(*held);
         }
         engine.tables.held.mark_woken(work.ordinal, work.rule);
@@ -51,7 +51,7 @@ void wake_waiters(Engine& engine, std::string_view key, const Mark& mark, bool w
   if (mark.deleted()) {
     wake_all(engine, Cause::woken, [&](const auto& visit) {
       held.each_mentioning(KeyRange::only(key), [&](const tables::HeldRef& ref) {
-        if (ref.rule != whole_event && ref.reason != Reason::invalid) visit(ref);
+        if (ref.rule != whole_event) visit(ref);
       });
     });
   } else if (was_set) {
@@ -64,14 +64,16 @@ void wake_waiters(Engine& engine, std::string_view key, const Mark& mark, bool w
   }
 }
 
-void release_window(Engine& engine, const Held& last) {
+bool release_below(Engine& engine, const Held& event, std::string_view place) {
+  const std::size_t queued = engine.queue.size();
   wake_all(engine, Cause::released, [&](const auto& visit) {
-    engine.tables.held.each_placed(last.key, Reason::window, last.place,
+    engine.tables.held.each_placed(event.key, Reason::window, place,
                                    [&](const tables::HeldRef& ref) {
-                                     visit(ref);
+                                     if (ref.ordinal != event.ordinal) visit(ref);
                                      return true;
                                    });
   });
+  return engine.queue.size() > queued;
 }
 
 }  // namespace inorder::engine

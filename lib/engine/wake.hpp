@@ -12,7 +12,8 @@ void wake(Engine& engine, const tables::HeldRef& ref, Cause cause);
 /// Wakes what waited for a key that has just moved. `was_set` is whether it had a watermark.
 void wake_waiters(Engine& engine, std::string_view key, const Mark& mark, bool was_set);
 
-/// Wakes all that a window holds up to and with this event, in order.
-void release_window(Engine& engine, const Held& last);
+/// Wakes, in order, all that a window holds before the event at this place. Returns whether any of
+/// that is this process's work.
+bool release_below(Engine& engine, const Held& event, std::string_view place);
 
 }  // namespace inorder::engine

@@ -44,7 +44,7 @@ struct Flags {
   bool timed_out = false;
   bool may_be_late = false;
   bool may_conflict = false;
-  bool past_window = false;
+  bool released = false;       ///< Its window is over, or a time-out has passed the gap before it.
   bool lists_needs = false;    ///< Its prerequisites are rows of `inorder_needs`.
   bool asked_to_wait = false;  ///< Its handler called `wait_for`.
 };

@@ -19,8 +19,8 @@ namespace {
 constexpr Time woken_at = Time::min();
 
 /// From the lowest bit up.
-constexpr std::array flag_bits{&Flags::timed_out,   &Flags::may_be_late, &Flags::may_conflict,
-                               &Flags::past_window, &Flags::lists_needs, &Flags::asked_to_wait};
+constexpr std::array flag_bits{&Flags::timed_out, &Flags::may_be_late, &Flags::may_conflict,
+                               &Flags::released,  &Flags::lists_needs, &Flags::asked_to_wait};
 
 std::int64_t pack(const Flags& flags) {
   std::int64_t bits = 0;
@@ -172,12 +172,8 @@ void HeldTable::each_mentioning(const KeyRange& keys, const Visit& visit) {
             visit);
 }
 
-void HeldTable::each_held_back(std::string_view key, Ordinal holder, const Visit& visit) {
-  visit_all(db_.query(SELECT_REF "INDEXED BY inorder_held_by_key WHERE key = ?"
-                                 " AND (beaten_by = ? OR reason IN (?, ?, ?)"
-                                 " OR reason = ? AND first NOT NULL)",
-                      key, holder, Reason::gap, Reason::late, Reason::conflict, Reason::timeout),
-            visit);
+void HeldTable::each_under(std::string_view key, const Visit& visit) {
+  visit_all(db_.query(SELECT_REF "INDEXED BY inorder_held_by_key WHERE key = ?", key), visit);
 }
 
 void HeldTable::each_matching(std::optional<Ordinal> ordinal, std::optional<RuleId> rule,

@@ -69,8 +69,8 @@ class HeldTable {
   /// Those with such a key or prerequisite.
   void each_mentioning(const KeyRange& keys, const Visit& visit);
 
-  /// Those that a key's watermark has kept from running.
-  void each_held_back(std::string_view key, Ordinal holder, const Visit& visit);
+  /// Those with this key, in no order.
+  void each_under(std::string_view key, const Visit& visit);
 
   void each_matching(std::optional<Ordinal> ordinal, std::optional<RuleId> rule,
                      std::optional<Reason> reason, const Visit& visit);

@@ -1,16 +1,14 @@
 #include "tables/rule_names.hpp"
 
-#include "tables/columns.hpp"
-
 namespace inorder::tables {
 
 const std::map<RuleId, StoredRule>& RuleNames::all() {
   if (loaded_) return rules_;
   rules_.clear();
-  db::Rows rows = db_.query("SELECT rule, name, ordering, timeout, current FROM inorder_rules");
+  db::Rows rows = db_.query("SELECT rule, name, ordering, waiting, current FROM inorder_rules");
   while (rows.next()) {
     rules_[rows.integer(0)] = {std::string(rows.text(1)), std::string(rows.text(2)),
-                               rows.maybe<Duration>(3), rows.integer(4) != 0};
+                               std::string(rows.text(3)), rows.integer(4) != 0};
   }
   loaded_ = true;
   return rules_;
@@ -34,7 +32,7 @@ RuleId RuleNames::put(const StoredRule& rule) {
   const RuleId id = known.value_or(rules_.empty() ? 1 : rules_.rbegin()->first + 1);
   if (rules_[id] == rule) return id;
   db_.run("REPLACE INTO inorder_rules VALUES (?, ?, ?, ?, ?)", id, rule.name, rule.ordering,
-          or_null(rule.timeout), rule.current);
+          rule.waiting, rule.current);
   rules_[id] = rule;
   return id;
 }

@@ -13,7 +13,7 @@ namespace inorder::tables {
 struct StoredRule {
   std::string name{};
   std::string ordering{};
-  std::optional<Duration> timeout{};
+  std::string waiting{};  ///< The settings that decide how long its events wait, and for what.
   bool current = false;
 
   friend bool operator==(const StoredRule&, const StoredRule&) = default;

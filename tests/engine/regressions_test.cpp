@@ -1,0 +1,236 @@
+// Cases where the engine once departed from the design. Most are shrunk from the simulation.
+
+#include <set>
+
+#include "support/app.hpp"
+
+namespace inorder::test {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+class Engine : public App {
+ protected:
+  /// A handler that fails for the payloads in `failing`.
+  auto flaky() {
+    return [this](Transaction& tx, const Note& note) {
+      if (failing.contains(tx.event().payload)) throw std::runtime_error("not now");
+      note_run(tx, note);
+    };
+  }
+
+  RuleBuilder<Note> sequence(std::int64_t first = 1) {
+    return on("n").key(under("k")).sequence(&Note::number, first);
+  }
+
+  void send_all(std::initializer_list<const char*> payloads) {
+    for (const char* payload : payloads) send("n", payload);
+  }
+
+  /// A write by a process that has no rules, such as the command.
+  template <class Body>
+  void as_operator(const Body& body) {
+    Store::open(file, {}, options).value().write([&](Batch& batch) { body(batch); }).value();
+  }
+
+  /// The next rules added are those of the app's next release.
+  void upgrade() {
+    restart();
+    rules = {};
+  }
+
+  [[nodiscard]] Lines gaps() const { return sql("SELECT first, last, skipped FROM inorder_gaps"); }
+
+  std::set<std::string> failing;
+};
+
+TEST_F(Engine, ARetryInAWindowFirstRunsTheLowerVersionsThatCameMeanwhile) {
+  on("n").key(under("k")).highest(&Note::number).window(5s).apply(flaky());
+  failing = {"a 5"};
+  send("n", "a 5");
+  tick_after(5s);
+  send("n", "a 3");
+  failing.clear();
+  tick_after(1s);
+  EXPECT_THAT(ran(), ElementsAre("a 3", "a 5"));
+}
+
+TEST_F(Engine, AWindowDoesNotReleaseALaterArrivalOfTheSameVersionEarly) {
+  on("n").key(under("k")).highest(&Note::number).ties(Ties::arrival).window(5s).apply(note_run);
+  send("n", "a 1 first");
+  tick_after(3s);
+  send("n", "a 1 second");
+  tick_after(2s);
+  EXPECT_THAT(ran(), ElementsAre("a 1 first"));
+}
+
+TEST_F(Engine, AWindowKeepsItsTieOrderWhenAnotherRuleIsAdded) {
+  on("n").key(under("k")).highest(&Note::number).window(5s).apply(note_run);
+  send("n", "a 1 second", "e2");
+  upgrade();
+  on("other").apply(note_run);
+  on("n").key(under("k")).highest(&Note::number).window(5s).apply(note_run);
+  send("n", "a 1 first", "e1");
+  tick_after(5s);
+  EXPECT_THAT(ran(), ElementsAre("a 1 first", "a 1 second"));
+}
+
+TEST_F(Engine, ResetDoesNotHandTheKeyToACopyOfTheWrongHolder) {
+  on("n").key(under("k")).highest(&Note::number).apply(note_run);
+  send_all({"a 999", "a 999", "a 2"});
+  write([](Batch& batch) { batch.reset("k:a"); });
+  EXPECT_THAT(ran(), ElementsAre("a 999", "a 2"));
+}
+
+TEST_F(Engine, ResetDoesNotRunARedeliveryOfTheOldCountInTheNewOne) {
+  sequence().apply(note_run);
+  send_all({"a 1 old", "a 2 old", "a 2 old", "a 1 new"});
+  write([](Batch& batch) { batch.reset("k:a"); });
+  send("n", "a 2 new");
+  EXPECT_THAT(ran(), ElementsAre("a 1 old", "a 2 old", "a 1 new", "a 2 new"));
+}
+
+TEST_F(Engine, ResetReadsTheWrappedNumberOfAFailedEventAfresh) {
+  sequence(0).wrap(4).apply(flaky());
+  failing = {"a 0 again"};
+  send_all({"a 0", "a 1", "a 2", "a 3", "a 0 again"});
+  failing.clear();
+  write([](Batch& batch) { batch.reset("k:a"); });
+  tick_after(1s);
+  EXPECT_THAT(sql("SELECT version, ordinal FROM inorder_watermarks"), ElementsAre("0|5"));
+}
+
+TEST_F(Engine, ResetByAProcessWithoutTheRuleShowsNoGapOfTheOldCount) {
+  on("n").key(under("k")).sequence(&Note::number, any_first).apply(note_run);
+  send_all({"a 7", "a 9"});
+  as_operator([](Batch& batch) { batch.reset("k:a"); });
+  EXPECT_THAT(gaps(), IsEmpty());
+  tick_after(0s);
+  EXPECT_THAT(ran(), ElementsAre("a 7", "a 9"));
+}
+
+TEST_F(Engine, NoGapIsSkippedForAnEventThatTheSameCallDiscards) {
+  sequence().timeout(1s).retry({1h}).apply(flaky());
+  failing = {"a 1"};
+  send_all({"a 1", "a 3"});
+  tick_after(1s);
+  write([](Batch& batch) { batch.discard({}); });
+  send("n", "a 2");
+  EXPECT_THAT(ran(), ElementsAre("a 2"));
+}
+
+TEST_F(Engine, TheEventAfterATimedOutGapSaysSoWhicheverProcessSkippedIt) {
+  sequence().timeout(1s).retry({1h}).apply(flaky());
+  failing = {"a 1"};
+  send_all({"a 1", "a 3"});
+  tick_after(1s);
+  as_operator([](Batch& batch) { batch.discard({.ordinal = 1}); });
+  tick_after(0s);
+  EXPECT_THAT(verdicts(), ElementsAre("discarded", "applied timeout"));
+}
+
+TEST_F(Engine, ATombstoneSettlesAnEventThatWasParkedForDisagreeingWithTheHolder) {
+  on("n").key(under("k")).highest(&Note::number).apply(note_run);
+  on("once").key(under("k")).apply(note_run);
+  on("delete").key(under("k")).tombstone().apply(note_run);
+  send("n", "a 1");
+  send("once", "a");
+  send("delete", "a");
+  EXPECT_THAT(verdicts(), ElementsAre("applied", "stale deleted", "applied"));
+}
+
+TEST_F(Engine, ADeletedSequenceLacksNoNumbersWhileItsWaitersAwaitTheirProcess) {
+  sequence().apply(note_run);
+  send_all({"a 1", "a 3"});
+  upgrade();
+  on("delete").key(under("k")).tombstone().apply(note_run);
+  send("delete", "a");
+  EXPECT_THAT(gaps(), IsEmpty());
+}
+
+TEST_F(Engine, EraseFindsAnEventWhoseHandlerWaitedInVainForTheKey) {
+  on("n").timeout(1s, OnTimeout::discard).apply([](Transaction& tx, const Note&) {
+    tx.wait_for("k:a");
+  });
+  send("n", "a 1 secret");
+  tick_after(1s);
+  write([](Batch& batch) { batch.erase("k:a"); });
+  EXPECT_THAT(sql("SELECT payload FROM inorder_log"), ElementsAre(""));
+}
+
+TEST_F(Engine, AProcessThatLacksTheHoldersRuleSettlesATieAsDeclared) {
+  on("opened").key(under("k")).highest(&Note::number).apply(note_run);
+  on("closed").key(under("k")).highest(&Note::number).apply(note_run);
+  send("opened", "a 1 opened");
+  upgrade();
+  on("closed").key(under("k")).highest(&Note::number).apply(note_run);
+  send("closed", "a 1 closed");
+  EXPECT_THAT(ran(), ElementsAre("a 1 opened", "a 1 closed"));
+}
+
+TEST_F(Engine, TheReceiptSaysWhichVerdictOnAWholeEventWasReplaced) {
+  on("n").apply(note_run);
+  send("n", "a", "e1");
+  send("n", "b", "e1");
+  send("new", "c");
+  upgrade();
+  on("n").apply(note_run);
+  on("new").apply(note_run);
+  const Receipt receipt = write([](Batch& batch) {
+    batch.retry({});
+    batch.replay("new");
+  });
+  std::vector<std::optional<Verdict>> replaced;
+  receipt.others.for_each([&](const Change& change) { replaced.push_back(change.was); });
+  EXPECT_THAT(replaced, ElementsAre(Verdict::parked, Verdict::unhandled));
+}
+
+TEST_F(Engine, PruningDoesNotLetANumberBelowTheFirstRunTwice) {
+  sequence().late(Late::apply).apply(note_run);
+  send_all({"a 1", "a 0", "a 2"});
+  clock.pass(2h);
+  store().prune({.events = 1h}).value();
+  send("n", "a 0");
+  EXPECT_THAT(ran(), ElementsAre("a 1", "a 0", "a 2"));
+}
+
+TEST_F(Engine, RetryRunsAConflictWhoseRivalWasPruned) {
+  sequence().apply(note_run);
+  send_all({"a 1 old", "a 2", "a 1 new"});
+  clock.pass(2h);
+  ASSERT_EQ(store().prune({.events = 1h}).value().events, 1);
+  write([](Batch& batch) { batch.retry({}); });
+  EXPECT_THAT(ran(), ElementsAre("a 1 old", "a 2", "a 1 new"));
+}
+
+TEST_F(Engine, CorrectingTheFirstNumberReleasesWhatWaitedForTheWrongOne) {
+  sequence(0).apply(note_run);
+  send_all({"a 2", "a 1"});
+  upgrade();
+  sequence(1).apply(note_run);
+  tick_after(0s);
+  EXPECT_THAT(ran(), ElementsAre("a 1", "a 2"));
+}
+
+TEST_F(Engine, RemovingAPrerequisiteReleasesWhatWaitedForIt) {
+  on("n").after(under("never")).apply(note_run);
+  send("n", "a");
+  upgrade();
+  on("n").apply(note_run);
+  tick_after(0s);
+  EXPECT_THAT(ran(), ElementsAre("a"));
+}
+
+TEST_F(Engine, ARuleThatIsNoLongerASequenceReleasesWhatWaitedAtAGap) {
+  sequence().apply(note_run);
+  send("n", "a 3");
+  upgrade();
+  on("n").key(under("k")).highest(&Note::number).apply(note_run);
+  tick_after(0s);
+  EXPECT_THAT(ran(), ElementsAre("a 3"));
+}
+
+}  // namespace
+}  // namespace inorder::test
