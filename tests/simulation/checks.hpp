@@ -1,0 +1,41 @@
+#pragma once
+
+// Each check throws `Fault` with a sentence that says what is wrong.
+
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "case.hpp"
+#include "inorder/receipt.hpp"
+#include "state.hpp"
+
+namespace inorder::sim {
+
+using Fault = std::runtime_error;
+
+/// One write to the real store, and what could be seen before and after it.
+struct Witness {
+  const Case& run;
+  const Write& write;
+  const State& before;
+  const State& after;
+  const std::optional<Receipt>& receipt;
+};
+
+/// Promises 1, 2, 3 and 5, and that the receipt tells the truth. These do not use the model.
+void check_promises(const Witness& seen);
+
+/// Promise 4: both stores, fed the same events in different orders, have the same holders.
+void check_same_holders(const Case& run, const State& one, const State& other);
+
+void compare(const State& model, const State& store);
+void compare(const std::vector<Answer>& model, const std::vector<Answer>& store);
+
+std::string show(Slot slot);
+
+/// Such as `2 r0 stale older`, one for each verdict.
+std::vector<std::string> verdict_lines(const State& state);
+
+}  // namespace inorder::sim

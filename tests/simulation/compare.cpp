@@ -1,0 +1,98 @@
+// Says how the store differs from the model.
+
+#include <algorithm>
+
+#include "checks.hpp"
+
+namespace inorder::sim {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+std::string unless_zero(const char* label, std::int64_t value) {
+  return value == 0 ? "" : label + std::to_string(value);
+}
+
+std::string brief(Slot slot, const VerdictRow& row) {
+  std::string line = show(slot).append(" ").append(to_string(row.verdict));
+  if (row.reason != Reason::none) line.append(" ").append(to_string(row.reason));
+  return line;
+}
+
+Lines lines(const State& state) {
+  Lines all;
+  for (const auto& [ordinal, row] : state.log) {
+    all.push_back("log " + std::to_string(ordinal) + ' ' + row.type + " id '" + row.id + "' at " +
+                  std::to_string(row.received_at) + ' ' + row.payload);
+  }
+  for (const auto& [slot, row] : state.verdicts) {
+    all.push_back("verdict " + brief(slot, row) + " key '" + row.key + '\'' +
+                  unless_zero(" beaten by ", row.beaten_by) +
+                  (row.waits_for.empty() ? "" : " waits for " + row.waits_for) +
+                  (row.until ? " until " + std::to_string(*row.until) : "") +
+                  unless_zero(" attempts ", row.attempts) + (row.due ? " due" : ""));
+  }
+  for (const auto& [key, row] : state.watermarks) {
+    all.push_back("watermark " + key + " '" + row.version + '\'' +
+                  unless_zero(" held by ", row.holder) + (row.deleted ? " deleted" : ""));
+  }
+  for (const auto& [key, number, skipped] : state.gaps) {
+    all.push_back("gap " + key + ' ' + std::to_string(number) + (skipped ? " skipped" : ""));
+  }
+  int place = 0;
+  for (const HandlerRow& row : state.handled) {
+    all.push_back("handler #" + std::to_string(++place) + ": " + show(row.slot) +
+                  unless_zero(" saw holder ", row.holder) + " history '" + row.history +
+                  "' waiters '" + row.waiters + '\'' + (row.timed_out ? " timed out" : "") +
+                  (row.advanced ? " advanced" : ""));
+  }
+  std::string& order = all.emplace_back("applied");
+  for (const Slot& slot : state.applied) order.append(", ").append(show(slot));
+  return all;
+}
+
+std::string only_in(const char* label, const Lines& one, const Lines& other) {
+  std::string text;
+  for (const std::string& line : one) {
+    if (std::ranges::count(one, line) > std::ranges::count(other, line)) {
+      text.append(label).append(line);
+    }
+  }
+  return text;
+}
+
+Lines lines(const std::vector<Answer>& answers) {
+  Lines all;
+  for (const Answer& answer : answers) {
+    all.push_back("call " + std::to_string(all.size() + 1) + " returns " +
+                  (answer.empty() ? "an error" : sim::show(answer)));
+  }
+  return all;
+}
+
+Fault difference(const Lines& model, const Lines& store) {
+  return Fault("the store differs from the model" + only_in("\n  model: ", model, store) +
+               only_in("\n  store: ", store, model));
+}
+
+}  // namespace
+
+std::string show(Slot slot) {
+  return std::to_string(slot.first) + (slot.second < 0 ? "" : ' ' + rule_name(slot.second));
+}
+
+std::vector<std::string> verdict_lines(const State& state) {
+  Lines all;
+  for (const auto& [slot, row] : state.verdicts) all.push_back(brief(slot, row));
+  return all;
+}
+
+void compare(const State& model, const State& store) {
+  if (model != store) throw difference(lines(model), lines(store));
+}
+
+void compare(const std::vector<Answer>& model, const std::vector<Answer>& store) {
+  if (model != store) throw difference(lines(model), lines(store));
+}
+
+}  // namespace inorder::sim

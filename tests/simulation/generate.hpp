@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "case.hpp"
+
+namespace inorder::sim {
+
+/// The same seed gives the same case on every platform.
+Case generate(std::uint64_t seed);
+
+/// The case with default settings, sound handlers, no deletes and only its events, each in a write
+/// of its own: then the order of arrival must not matter to who holds a key.
+Case calmed(Case run);
+
+/// The same writes in another order.
+Case shuffled(Case run, std::uint64_t seed);
+
+}  // namespace inorder::sim

@@ -1,0 +1,227 @@
+// The model's log, queue and clock.
+
+#include "model.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <span>
+
+namespace inorder::sim {
+
+std::vector<Answer> Model::write(const Write& write) {
+  now_ = write.at;
+  second_ = write.second;
+  storm_ = write.storm;
+  run_due();
+  if (write.closes_windows) close_windows();
+  std::vector<Answer> answers;
+  for (const Call& each : write.calls) {
+    answers.push_back(call(each));
+    drain();
+    run_due();
+  }
+  return answers;
+}
+
+Answer Model::ingest(const Call& call) {
+  Entry entry{{call.type, call.id, show(call.message), now_}, call.message};
+  if (case_->content_ids) entry.id = call.type + entry.payload;
+  bool conflict = false;
+  for (Ordinal ordinal = 1; !entry.id.empty() && ordinal <= std::ssize(log_); ++ordinal) {
+    const Entry& known = event(ordinal);
+    if (known.id != entry.id) continue;
+    const bool same = known.type == entry.type && known.payload == entry.payload;
+    if (same || (known.erased && !conflict) || case_->trust_ids) return {ordinal, 1};
+    conflict = true;
+  }
+  log_.push_back(entry);
+  const Ordinal ordinal = std::ssize(log_);
+  if (!conflict) {
+    offer(ordinal, {});
+    return {ordinal, 0};
+  }
+  record({ordinal, -1}, Verdict::parked, Reason::conflict);
+  for (Slot slot{ordinal, 0}; slot.second < std::ssize(case_->rules); ++slot.second) {
+    if (!is_taken(slot)) continue;
+    event(ordinal).mentions.insert(key_of(slot));
+    for (const std::string& key : needs_of(slot)) event(ordinal).mentions.insert(key);
+  }
+  return {ordinal, 0};
+}
+
+Answer Model::reject(const Call& call) {
+  const Entry entry{{.payload = show(call.message), .received_at = now_}};
+  for (Ordinal ordinal = 1; ordinal <= std::ssize(log_); ++ordinal) {
+    if (event(ordinal).type == 0 && event(ordinal).payload == entry.payload) return {ordinal, 1};
+  }
+  log_.push_back(entry);
+  record({std::ssize(log_), -1}, Verdict::parked, Reason::invalid);
+  return {std::ssize(log_), 0};
+}
+
+void Model::offer(Ordinal ordinal, const Standing& fresh) {
+  bool taken = false;
+  for (Slot slot{ordinal, 0}; slot.second < std::ssize(case_->rules); ++slot.second) {
+    if (!is_taken(slot)) continue;
+    taken = true;
+    verdicts_[slot] = fresh;
+    decide(slot, Cause::woken);
+  }
+  if (!taken) record({ordinal, -1}, Verdict::unhandled, Reason::none);
+}
+
+void Model::run_due() {
+  for (auto& [slot, standing] : verdicts_) {
+    if (!standing.timer || !is_ours(slot)) continue;
+    Seconds& start = standing.timer->start;
+    if (now_ < start || (start < year_2020 && now_ >= year_2020)) start = now_;
+  }
+  constexpr Seconds at_once = std::numeric_limits<Seconds>::min();
+  while (true) {
+    std::set<std::pair<Seconds, Slot>> due;
+    for (const auto& [slot, standing] : verdicts_) {
+      const std::optional<Seconds> when = standing.due ? at_once : deadline(standing);
+      if (when && *when <= now_ && is_ours(slot)) due.emplace(*when, slot);
+    }
+    if (due.empty()) return;
+    const auto [when, slot] = *due.begin();
+    wake(slot, when == at_once ? Cause::woken : Cause::expired);
+    drain();
+  }
+}
+
+void Model::close_windows() {
+  for (const Slot& slot : pending([&](Slot each, const Standing&) { return is_ours(each); })) {
+    if (verdicts_.at(slot).reason != Reason::window) continue;
+    wake(slot, Cause::expired);
+    drain();
+  }
+}
+
+void Model::drain() {
+  do {
+    for (; !queue_.empty(); queue_.pop_front()) work_on(queue_.front());
+    erase_under_tombstones();
+  } while (!queue_.empty());
+}
+
+void Model::work_on(const Work& work) {
+  const Slot slot = work.slot;
+  Standing& standing = verdicts_.at(slot);
+  if (!is_pending(standing.verdict) || standing.reason != work.reason) return;
+  if (slot.second < 0) {
+    standing.due = false;
+    if (standing.reason != Reason::conflict) return;
+    verdicts_.erase(slot);
+    offer(slot.first, {.may_be_late = true, .may_conflict = true});
+  } else if (work.cause == Cause::expired && standing.reason == Reason::window) {
+    release_below(slot);
+    wake(slot, Cause::released);
+  } else if (work.cause != Cause::key_set || !waits_on(slot)) {
+    decide(slot, work.cause);
+  }
+}
+
+/// The work of a rule that this store lacks is only marked as due.
+void Model::wake(Slot slot, Cause cause) {
+  Standing& standing = verdicts_.at(slot);
+  if (is_ours(slot)) {
+    queue_.push_back({slot, standing.reason, cause});
+  } else {
+    standing.due = true;
+    standing.released |= cause == Cause::released;
+  }
+}
+
+std::vector<Slot> Model::pending(const Test& test) const {
+  std::vector<Slot> slots;
+  for (const auto& [slot, standing] : verdicts_) {
+    if (is_pending(standing.verdict) && test(slot, standing)) slots.push_back(slot);
+  }
+  return slots;
+}
+
+std::optional<Seconds> Model::deadline(const Standing& standing) {
+  if (standing.reason == Reason::future) return from_unix_nanoseconds(standing.version[0]);
+  if (standing.timer) return standing.timer->start + standing.timer->length;
+  return std::nullopt;
+}
+
+/// A store with no rules at all leaves even a retried conflict to one that has some.
+bool Model::is_ours(Slot slot) const {
+  const auto has = [&](const RuleSpec& each) { return has_rule(second_, each); };
+  return slot.second < 0 ? std::ranges::any_of(case_->rules, has) : has(rule(slot));
+}
+
+bool Model::is_taken(Slot slot) const {
+  return is_ours(slot) && takes(rule(slot), event(slot.first).type, message(slot));
+}
+
+std::string Model::key_of(Slot slot) const {
+  return slot.second < 0 ? "" : key_in(rule(slot).space, message(slot).thing);
+}
+
+std::vector<std::string> Model::needs_of(Slot slot) const {
+  if (slot.second < 0 || message(slot).invalid) return {};
+  return prerequisites(rule(slot), message(slot));
+}
+
+const Model::Mark* Model::mark(const std::string& key) const {
+  const auto found = marks_.find(key);
+  return found == marks_.end() ? nullptr : &found->second;
+}
+
+bool Model::may_prune(Ordinal ordinal, Seconds before) const {
+  const auto unread = std::span(handled_).subspan(read_through_.value_or(handled_.size()));
+  const auto is_its = [&](const HandlerRow& row) { return row.slot.first == ordinal; };
+  const auto holds = [&](const auto& named) { return named.second.holder.first == ordinal; };
+  return ordinal < std::ssize(log_) && event(ordinal).received_at <= before &&
+         std::ranges::none_of(unread, is_its) && std::ranges::none_of(marks_, holds) &&
+         pending([&](Slot slot, const Standing&) { return slot.first == ordinal; }).empty();
+}
+
+void Model::prune(const std::vector<Ordinal>& ordinals) {
+  for (const Ordinal ordinal : ordinals) event(ordinal).pruned = true;
+  for (auto& [key, sequence] : sequences_) {
+    const Mark* held = mark(key);
+    if (held == nullptr) continue;
+    sequence.pruned_through = held->deleted ? INT64_MAX : held->version[0] - 1;
+  }
+}
+
+bool Model::may_forget(const std::string& key, std::int64_t number) const {
+  const auto found = sequences_.find(key);
+  return found != sequences_.end() && number <= found->second.pruned_through;
+}
+
+State Model::state() const {
+  State state{.handled = handled_};
+  for (Ordinal ordinal = 1; ordinal <= std::ssize(log_); ++ordinal) {
+    const Entry& entry = event(ordinal);
+    if (entry.pruned) continue;
+    state.log[ordinal] = {entry.type, case_->content_ids ? "" : entry.id,
+                          entry.erased ? "" : entry.payload, entry.received_at};
+  }
+  for (const auto& [slot, standing] : verdicts_) {
+    if (event(slot.first).pruned) continue;
+    VerdictRow row{standing.verdict, standing.reason, key_of(slot)};
+    if (standing.verdict == Verdict::stale) row.beaten_by = standing.beaten_by;
+    if (is_pending(standing.verdict)) {
+      row.waits_for = waits_for(slot);
+      row.until = deadline(standing);
+      row.attempts = standing.failures;
+      row.due = standing.due;
+    }
+    state.verdicts.emplace(slot, row);
+  }
+  for (const auto& [key, held] : marks_) {
+    state.watermarks.emplace(key, MarkRow{show(held.version), held.holder.first, held.deleted});
+  }
+  for (const auto& [key, sequence] : sequences_) add_gaps(key, state);
+  for (const HandlerRow& row : handled_) {
+    if (!event(row.slot.first).pruned) state.applied.push_back(row.slot);
+  }
+  return state;
+}
+
+}  // namespace inorder::sim

@@ -1,0 +1,197 @@
+#pragma once
+
+// The design, written as plainly as it can be: everything is in memory, nothing is indexed or
+// cached, and every question is answered by a scan. It uses the library's enums and nothing else of
+// it. A batch that throws is never shown to it.
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "case.hpp"
+#include "state.hpp"
+
+namespace inorder::sim {
+
+class Model {
+ public:
+  /// The case gives the rules, and must outlive the model.
+  explicit Model(const Case& run) : case_(&run) {}
+
+  /// Runs what is due, then the calls.
+  std::vector<Answer> write(const Write& write);
+
+  [[nodiscard]] State state() const;
+
+  /// Whether pruning may remove this event, given the time before which it must have come.
+  [[nodiscard]] bool may_prune(Ordinal ordinal, Seconds before) const;
+
+  /// Pruning has removed these events, and may have forgotten how numbers were passed.
+  void prune(const std::vector<Ordinal>& ordinals);
+
+  /// True once a verdict has hung on what pruning may have forgotten. The design leaves that
+  /// verdict open, so from then on a store may rightly differ.
+  [[nodiscard]] bool has_guessed() const { return has_guessed_; }
+
+  /// True if pruning may have forgotten whether this number was skipped.
+  [[nodiscard]] bool may_forget(const std::string& key, std::int64_t number) const;
+
+ private:
+  struct Entry : LogRow {
+    Message message{};
+    bool erased = false;
+    bool pruned = false;
+    std::set<std::string> mentions{};  ///< Of a conflict, which no rule was asked about.
+  };
+
+  struct Timer {
+    Seconds start = 0;
+    Seconds length = 0;
+  };
+
+  /// A verdict, and what it remembers from one decision to the next.
+  struct Standing {
+    Verdict verdict = Verdict::unhandled;
+    Reason reason = Reason::none;
+    Ordinal beaten_by = 0;
+    Terms version{};
+    std::size_t need = 0;  ///< Which prerequisite it waits for, unless its handler has `asked`.
+    std::string asked{};   ///< The key that its handler gave to `wait_for`.
+    std::optional<Timer> timer{};
+    int failures = 0;
+    bool advanced = false;  ///< Its handler moved its key in `advanced_space`.
+    bool due = false;
+    bool timed_out = false;
+    bool released = false;  ///< Its window is over, or a time-out has passed the gap before it.
+    bool may_be_late = false;
+    bool may_conflict = false;
+  };
+
+  struct Mark {
+    Terms version{};
+    Slot holder{};
+    bool deleted = false;
+  };
+
+  struct Sequence {
+    std::optional<std::int64_t> first_seen{};
+    std::map<std::int64_t, Ordinal> applied{};
+    std::set<std::int64_t> skipped{};
+    std::optional<std::int64_t> pruned_through{};
+  };
+
+  enum class Cause : std::uint8_t { woken, key_set, expired, released };
+
+  struct Work {
+    Slot slot;
+    Reason reason;  ///< If it has another by its turn, it was dealt with meanwhile.
+    Cause cause;
+  };
+
+  /// How one event fares against another at an equal version.
+  struct Tie {
+    bool wins = false;
+    Reason reason = Reason::none;
+  };
+
+  using Test = std::function<bool(Slot, const Standing&)>;
+
+  // model.cpp: the log, the queue and the clock.
+  Answer ingest(const Call& call);
+  Answer reject(const Call& call);
+  void offer(Ordinal ordinal, const Standing& fresh);
+  void run_due();
+  void close_windows();
+  void drain();
+  void work_on(const Work& work);
+  void wake(Slot slot, Cause cause);
+  [[nodiscard]] std::vector<Slot> pending(const Test& test) const;
+  [[nodiscard]] bool is_ours(Slot slot) const;
+  [[nodiscard]] bool is_taken(Slot slot) const;
+  static std::optional<Seconds> deadline(const Standing& standing);
+
+  // model_decide.cpp: how a rule decides, as far as the order.
+  void decide(Slot slot, Cause cause);
+  [[nodiscard]] bool is_invalid(Slot slot) const;
+  [[nodiscard]] bool is_far_ahead(Slot slot) const;
+  bool is_deleted(Slot slot, const std::vector<std::string>& keys);
+  bool must_wait(Slot slot, Cause cause);
+  bool waits_on(Slot slot);
+  void give_up(Slot slot);
+  void record(Slot slot, Verdict verdict, Reason reason, Ordinal beaten_by = 0);
+  void put_off(Slot slot, Verdict verdict, Reason reason, Seconds length);
+  [[nodiscard]] std::string waits_for(Slot slot) const;
+
+  // model_order.cpp: versions, ties and windows.
+  void decide_version(Slot slot, Cause cause);
+  void decide_window(Slot slot, Cause cause);
+  bool decide_late(Slot slot, Cause cause);
+  bool release_below(Slot slot);
+  [[nodiscard]] Tie contend(Slot slot, const Terms& version, const Mark* held) const;
+  [[nodiscard]] Tie tie(Slot one, Slot other) const;
+  [[nodiscard]] Terms unwrapped(Slot slot) const;
+
+  // model_sequence.cpp
+  void decide_number(Slot slot, Cause cause);
+  void decide_number_again(Slot slot, Ordinal first_time, Cause cause);
+  void decide_number_ahead(Slot slot, Cause cause);
+  void carry_on(const std::string& key);
+  Answer skip_lowest_gap(const std::string& key);
+  void give_number_up(Slot slot);
+  [[nodiscard]] std::int64_t first_number(const std::string& key) const;
+  [[nodiscard]] std::int64_t next_number(const std::string& key) const;
+  [[nodiscard]] std::vector<Slot> numbered(const std::string& key) const;
+  [[nodiscard]] std::set<std::int64_t> live_numbers(const std::string& key) const;
+  void add_gaps(const std::string& key, State& state) const;
+
+  // model_handler.cpp: the handler of subject.cpp, and the keys that it sets.
+  bool run(Slot slot, Reason reason, Cause cause, bool moves_key);
+  void fail(Slot slot);
+  void ask_to_wait(Slot slot, Cause cause);
+  [[nodiscard]] HandlerRow seen_by_handler(Slot slot) const;
+  bool advance(const std::string& key, const Terms& version, Slot by);
+  void set_key(const std::string& key, const Mark& mark);
+
+  // model_actions.cpp
+  Answer call(const Call& call);
+  Answer retry(const Call& which);
+  Answer reset(const std::string& key);
+  Answer replay(int index);
+  std::int64_t discard(const std::vector<Slot>& slots);
+  std::int64_t erase(const std::set<Ordinal>& ordinals);
+  void erase_under_tombstones();
+  [[nodiscard]] std::vector<Slot> selected(const Call& which) const;
+  [[nodiscard]] std::set<Ordinal> mentioning(const std::string& key) const;
+  [[nodiscard]] bool mentions(Slot slot, const std::string& key) const;
+
+  Entry& event(Ordinal ordinal) { return log_.at(ordinal - 1); }
+  [[nodiscard]] const Entry& event(Ordinal ordinal) const { return log_.at(ordinal - 1); }
+  [[nodiscard]] const Message& message(Slot slot) const { return event(slot.first).message; }
+  [[nodiscard]] const RuleSpec& rule(Slot slot) const { return case_->rules.at(slot.second); }
+  [[nodiscard]] Space ordering(Slot slot) const { return case_->ordering(rule(slot)); }
+  [[nodiscard]] std::string key_of(Slot slot) const;
+  [[nodiscard]] std::vector<std::string> needs_of(Slot slot) const;
+  [[nodiscard]] const Mark* mark(const std::string& key) const;
+
+  const Case* case_;
+  Seconds now_ = 0;
+  bool second_ = false;
+  bool storm_ = false;
+
+  std::vector<Entry> log_;
+  std::map<Slot, Standing> verdicts_;
+  std::map<std::string, Mark> marks_;
+  std::map<std::string, std::vector<Ordinal>> histories_;
+  std::map<std::string, Sequence> sequences_;
+  std::vector<HandlerRow> handled_;
+  std::optional<std::size_t> read_through_;  ///< How many of those the named reader has read.
+  std::deque<Work> queue_;
+  bool has_guessed_ = false;
+};
+
+}  // namespace inorder::sim

@@ -1,0 +1,166 @@
+// The calls on a batch, in the model. An action only edits verdicts and marks them as due.
+
+#include <algorithm>
+
+#include "model.hpp"
+
+namespace inorder::sim {
+
+Answer Model::call(const Call& call) {
+  switch (call.what) {
+    case Do::ingest:
+      return ingest(call);
+    case Do::reject:
+      return reject(call);
+    case Do::advance:
+      return {advance(call.key, version_in(case_->space(call.key[0]), call.message), {}) ? 1 : 0};
+    case Do::mark_read:
+      read_through_ = handled_.size();
+      return {0};
+    case Do::retry:
+      return retry(call);
+    case Do::discard:
+      return {discard(selected(call))};
+    case Do::skip: {
+      Answer gap = skip_lowest_gap(call.key);
+      if (!gap.empty()) carry_on(call.key);
+      return gap;
+    }
+    case Do::reset:
+      return reset(call.key);
+    case Do::replay:
+      return replay(call.rule);
+    case Do::erase:
+      return {erase(mentioning(call.key))};
+  }
+  return {};
+}
+
+std::vector<Slot> Model::selected(const Call& which) const {
+  return pending([&](Slot slot, const Standing& standing) {
+    return (which.ordinal == 0 || which.ordinal == slot.first) &&
+           (which.reason == Reason::none || which.reason == standing.reason);
+  });
+}
+
+Answer Model::retry(const Call& which) {
+  std::int64_t count = 0;
+  for (const Slot& slot : selected(which)) {
+    Standing& standing = verdicts_.at(slot);
+    if (standing.verdict == Verdict::waiting) continue;
+    ++count;
+    standing.due = true;
+    standing.failures = 0;
+    standing.may_be_late = true;
+    if (standing.reason == Reason::conflict) standing.may_conflict = true;
+    if (standing.reason == Reason::timeout) standing.timed_out = false;
+  }
+  return {count};
+}
+
+/// All are given up before a sequence goes on, so that no gap is skipped for one of them.
+std::int64_t Model::discard(const std::vector<Slot>& slots) {
+  for (const Slot& slot : slots) record(slot, Verdict::discarded, Reason::none);
+  for (const Slot& slot : slots) give_number_up(slot);
+  for (const Slot& slot : slots) {
+    if (!verdicts_.at(slot).version.empty()) carry_on(key_of(slot));
+  }
+  return std::ssize(slots);
+}
+
+Answer Model::reset(const std::string& key) {
+  const Mark* held = mark(key);
+  const Sequence numbers = sequences_.contains(key) ? sequences_.at(key) : Sequence{};
+  if (held == nullptr && !numbers.first_seen && numbers.skipped.empty() &&
+      numbers.applied.empty()) {
+    return {};
+  }
+  const Ordinal holder = held != nullptr ? held->holder.first : 0;
+  // A copy of the holder stays beaten, or it would only take the holder's place.
+  const auto is_beaten = [&](Slot slot, const Standing& standing) {
+    const Entry& entry = event(slot.first);
+    const bool copy = holder != 0 && !event(holder).erased && entry.type == event(holder).type &&
+                      entry.payload == event(holder).payload;
+    return standing.verdict == Verdict::stale && standing.beaten_by == holder && !copy &&
+           !entry.pruned && !entry.erased &&
+           (key_of(slot) == key || (standing.reason == Reason::deleted && mentions(slot, key)));
+  };
+
+  std::int64_t count = 0;
+  for (auto& [slot, standing] : verdicts_) {
+    bool again = false;
+    if (is_beaten(slot, standing)) {
+      standing = {.verdict = Verdict::delayed, .reason = Reason::retry};
+      again = true;
+    } else if (is_pending(standing.verdict) && key_of(slot) == key) {
+      again = standing.reason == Reason::late;
+      if (ordering(slot).order == Order::sequence && !standing.version.empty()) {
+        // Its number belongs to the old count.
+        again = standing.reason != Reason::error;
+        standing.version.clear();
+        standing.timed_out = standing.released = false;
+      }
+    }
+    standing.due |= again;
+    count += again ? 1 : 0;
+  }
+  marks_.erase(key);
+  histories_.erase(key);
+  sequences_.erase(key);
+  return {count};
+}
+
+Answer Model::replay(int index) {
+  if (index >= std::ssize(case_->rules) || !is_ours({0, index})) return {};
+  std::int64_t count = 0;
+  for (Slot slot{1, index}; slot.first <= std::ssize(log_); ++slot.first) {
+    const Entry& entry = event(slot.first);
+    const auto whole = verdicts_.find({slot.first, -1});
+    const bool set_aside = whole != verdicts_.end() && whole->second.verdict != Verdict::unhandled;
+    if (entry.pruned || entry.erased || set_aside || verdicts_.contains(slot) || !is_taken(slot)) {
+      continue;
+    }
+    ++count;
+    verdicts_.erase({slot.first, -1});
+    decide(slot, Cause::woken);
+    drain();
+  }
+  return {count};
+}
+
+/// With no payload an event can never run, so what is pending of it is given up.
+std::int64_t Model::erase(const std::set<Ordinal>& ordinals) {
+  for (const Ordinal ordinal : ordinals) event(ordinal).erased = true;
+  discard(pending([&](Slot slot, const Standing&) { return ordinals.contains(slot.first); }));
+  return std::ssize(ordinals);
+}
+
+void Model::erase_under_tombstones() {
+  std::set<Ordinal> ordinals;
+  for (const auto& [key, held] : marks_) {
+    if (held.deleted && rule(held.holder).erase) ordinals.merge(mentioning(key));
+  }
+  if (!ordinals.empty()) erase(ordinals);
+}
+
+/// The events with this key or prerequisite that still have their payloads.
+std::set<Ordinal> Model::mentioning(const std::string& key) const {
+  std::set<Ordinal> ordinals;
+  for (const auto& [slot, standing] : verdicts_) {
+    const Entry& entry = event(slot.first);
+    if (!entry.erased && !entry.pruned && mentions(slot, key)) ordinals.insert(slot.first);
+  }
+  return ordinals;
+}
+
+bool Model::mentions(Slot slot, const std::string& key) const {
+  const Standing& standing = verdicts_.at(slot);
+  if (slot.second < 0) {
+    return standing.verdict != Verdict::unhandled && event(slot.first).mentions.contains(key);
+  }
+  if (standing.advanced && key == key_in(advanced_space, message(slot).thing)) return true;
+  return key_of(slot) == key || standing.asked == key ||
+         std::ranges::count(needs_of(slot), key) > 0;
+}
+
+}  // namespace inorder::sim

@@ -1,0 +1,309 @@
+#include "subject.hpp"
+
+#include <SQLiteCpp/Database.h>
+#include <SQLiteCpp/Statement.h>
+
+#include <algorithm>
+#include <atomic>
+#include <stdexcept>
+
+namespace inorder::sim {
+namespace {
+
+using std::chrono::seconds;
+
+constexpr const char* thrown_on_purpose = "the case asks for this failure";
+
+Version to_version(const Terms& terms) {
+  Version version;
+  for (const std::int64_t term : terms) version.push_back(term);
+  return version;
+}
+
+Policy make_policy(const RuleSpec& spec, const Space& space) {
+  Policy policy{.keyed = spec.space != 0,
+                .has_prerequisites = spec.after != 0,
+                .order = space.order,
+                .terms = version_in(space, {}).size(),
+                .ties = space.ties,
+                .tombstone = spec.tombstone,
+                .erase = spec.erase,
+                .first_is_any = space.any_first};
+  if (space.order == Order::sequence && !space.any_first) policy.first = space.first;
+  if (space.wrap != 0) policy.wrap = space.wrap;
+  if (space.window != 0) policy.window = seconds(space.window);
+  if (spec.max_gap != 0) policy.max_gap = spec.max_gap;
+  if (spec.timeout != 0) policy.timeout = seconds(spec.timeout);
+  if (spec.max_future != 0) policy.max_future = seconds(spec.max_future);
+  if (spec.on_timeout != OnTimeout::park) policy.on_timeout = spec.on_timeout;
+  if (spec.late != Late::park) policy.late = spec.late;
+  policy.retry.clear();
+  for (const Seconds pause : spec.retry) policy.retry.emplace_back(seconds(pause));
+  return policy;
+}
+
+std::string ordinals(const std::vector<Logged>& events) {
+  std::vector<Ordinal> all(events.size());
+  std::ranges::transform(events, all.begin(), &Logged::ordinal);
+  return show(all);
+}
+
+Answer answer(Admission admission) { return {admission.ordinal, admission.duplicate ? 1 : 0}; }
+
+Step last_applied_step(Reader& reader) {
+  return reader.query("SELECT coalesce(max(step), 0) FROM inorder_applied").at(0).integer(0);
+}
+
+Selection selection(const Call& call) {
+  Selection which;
+  if (call.ordinal != 0) which.ordinal = call.ordinal;
+  if (call.reason != Reason::none) which.reason = call.reason;
+  return which;
+}
+
+}  // namespace
+
+/// Reads what the sqlite3 shell would show.
+class Subject::Shell {
+ public:
+  Shell(const std::filesystem::path& file, const std::string& vfs)
+      : db_(file.string(), SQLite::OPEN_READONLY, 30'000, vfs) {}
+
+  State state(bool with_ids) {
+    State state;
+    each(log_, [&](Cells& row) {
+      state.log.insert({row.number(), {row.text()[0], row.text(), row.text(), *row.time()}});
+    });
+    for (auto& [ordinal, row] : state.log) {
+      if (!with_ids) row.id.clear();
+    }
+    read_verdicts(state);
+    each(watermarks_, [&](Cells& row) {
+      state.watermarks.insert({row.text(), {row.text(), row.number(), row.number() != 0}});
+    });
+    each(gaps_, [&](Cells& row) {
+      const std::string key = row.text();
+      const bool skipped = row.number() != 0;
+      const std::int64_t first = row.number();
+      const std::int64_t last = row.number();
+      if (last < first || last - first > 1000) throw std::runtime_error("a wild gap in " + key);
+      for (std::int64_t each = first; each <= last; ++each) state.gaps.emplace(key, each, skipped);
+    });
+    each(handled_, [&](Cells& row) {
+      state.handled.push_back(
+          {row.slot(), row.number(), row.text(), row.text(), row.number() != 0, row.number() != 0});
+    });
+    each(applied_, [&](Cells& row) { state.applied.push_back(row.slot()); });
+    return state;
+  }
+
+ private:
+  /// Gives a row's columns from left to right. NULL reads as 0 or as empty.
+  struct Cells {
+    SQLite::Statement& query;
+    int next = 0;
+
+    std::int64_t number() { return query.getColumn(next++).getInt64(); }
+    std::string text() { return query.getColumn(next++).getString(); }
+    Slot slot() { return {number(), rule_index(text())}; }
+    std::optional<Seconds> time() {
+      const std::int64_t value = number();
+      return value == 0 ? std::nullopt : std::optional(from_unix_nanoseconds(value));
+    }
+  };
+
+  static void each(SQLite::Statement& query, const std::function<void(Cells&)>& visit) {
+    while (query.executeStep()) {
+      Cells row{query};
+      visit(row);
+    }
+    query.reset();
+  }
+
+  void read_verdicts(State& state) {
+    each(verdicts_, [&](Cells& row) {
+      const Slot slot = row.slot();
+      const std::string word = row.text();
+      const auto* verdict =
+          std::ranges::find(all_verdicts, word, [](Verdict each) { return to_string(each); });
+      if (verdict == all_verdicts.end()) throw std::runtime_error("no such verdict: " + word);
+      state.verdicts.insert(
+          {slot,
+           {*verdict, reason_named(row.text()).value_or(Reason::none), row.text(), row.number()}});
+    });
+    each(pending_, [&](Cells& row) {
+      const auto found = state.verdicts.find(row.slot());
+      if (found == state.verdicts.end()) throw std::runtime_error("pending, with no verdict");
+      VerdictRow& verdict = found->second;
+      verdict.waits_for = row.text();
+      verdict.until = row.time();
+      verdict.attempts = row.number();
+      verdict.due = row.number() != 0;
+    });
+  }
+
+  SQLite::Database db_;
+  SQLite::Statement log_{db_, "SELECT ordinal, type, id, payload, received_at FROM inorder_log"};
+  SQLite::Statement verdicts_{db_,
+                              "SELECT ordinal, rule, verdict, reason, key, "
+                              "iif(verdict = 'stale', beaten_by, 0) FROM inorder_verdicts"};
+  SQLite::Statement pending_{
+      db_, "SELECT ordinal, rule, waits_for, until, attempts, due FROM inorder_pending"};
+  SQLite::Statement watermarks_{db_,
+                                "SELECT key, version, ordinal, deleted FROM inorder_watermarks"};
+  SQLite::Statement gaps_{db_, "SELECT key, skipped, first, last FROM inorder_gaps"};
+  SQLite::Statement handled_{db_, "SELECT * FROM handled ORDER BY rowid"};
+  SQLite::Statement applied_{db_, "SELECT ordinal, rule FROM inorder_applied ORDER BY step"};
+};
+
+int rule_index(std::string_view name) {
+  return name.empty() ? -1 : std::stoi(std::string(name.substr(1)));
+}
+
+Subject::Subject(const Case& run, Medium medium) : case_(&run) {
+  for (const Write& write : run.writes) {
+    for (const Call& call : write.calls) messages_.emplace(show(call.message), call.message);
+  }
+  if (medium == Medium::file) {
+    file_ = folder_.emplace() / "store.db";
+  } else {
+    static std::atomic<int> count = 0;
+    file_ = "/simulation-" + std::to_string(++count);
+    vfs_ = "memdb";
+  }
+  store(false);
+  shell_ = std::make_unique<Shell>(file_, vfs_);
+}
+
+Subject::~Subject() = default;
+
+State Subject::state() { return shell_->state(!case_->content_ids); }
+
+Store& Subject::store(bool second) {
+  Process& process = processes_.at(second ? 1 : 0);
+  if (process.store) return *process.store;
+
+  Rules rules;
+  for (int index = 0; index < std::ssize(case_->rules); ++index) {
+    if (has_rule(second, case_->rules[index])) rules.add(make_rule(index, process));
+  }
+  if (case_->content_ids) rules.identify_by_content();
+  if (case_->trust_ids) rules.on_conflict(OnConflict::duplicate);
+
+  Options options{
+      .migrations = {"CREATE TABLE handled (ordinal NOT NULL, rule, holder, history, waiters, "
+                     "timed_out, advanced)"},
+      .clock = [&process] { return Time(Duration(unix_nanoseconds(process.now))); },
+      .durability = Durability::normal,
+      .vfs = vfs_};
+  if (case_->keep != 0) options.keep.events = seconds(case_->keep);
+  if (case_->flush_every != 0) options.upkeep.flush_every = case_->flush_every;
+  if (case_->checkpoint_pages != 0) options.upkeep.checkpoint_pages = case_->checkpoint_pages;
+  return process.store.emplace(Store::open(file_, std::move(rules), options).value());
+}
+
+Rule Subject::make_rule(int index, const Process& process) const {
+  const RuleSpec& spec = case_->rules[index];
+  const Space space = case_->ordering(spec);
+  Rule rule{.name = rule_name(index), .policy = make_policy(spec, space)};
+  for (const char type : spec.types) rule.types.emplace_back(1, type);
+  rule.read = [this, &spec, space](const Event& event, Claim& claim) {
+    const Message& message = messages_.at(event.payload);
+    if (!takes(spec, event.type.at(0), message)) return false;
+    claim.key = key_in(spec.space, message.thing);
+    if (message.invalid) throw std::runtime_error(thrown_on_purpose);
+    claim.after = prerequisites(spec, message);
+    claim.version = to_version(version_in(space, message));
+    return true;
+  };
+  rule.handle = [this, index, &process](Transaction& tx, const Claim&) {
+    handle(tx, index, process.storm);
+  };
+  return rule;
+}
+
+/// Writes first and fails afterwards, so that there is always something to roll back.
+void Subject::handle(Transaction& tx, int index, bool storm) const {
+  const Message content = case_->rules[index].steady ? Message{} : messages_.at(tx.event().payload);
+  const Quirk quirk = storm ? content.quirk : Quirk::none;
+  const bool waits = !content.awaits.empty() &&
+                     (quirk == Quirk::waits || (!tx.timed_out() && !tx.watermark(content.awaits)));
+  const std::string& key = tx.claim().key;
+  const std::optional<Logged> holder = tx.find(key);
+  const std::string history =
+      shows_history(*case_, case_->rules[index]) ? ordinals(tx.history(key)) : "";
+  const std::string waiters = tx.watermark(key) ? "" : ordinals(tx.waiting_for(key));
+  const bool advanced =
+      content.advances && tx.advance(key_in(advanced_space, content.thing),
+                                     to_version(version_in(case_->space(advanced_space), content)));
+  tx.exec("INSERT INTO handled VALUES (?, ?, ?, ?, ?, ?, ?)", tx.ordinal(), rule_name(index),
+          holder ? holder->ordinal : 0, history, waiters, tx.timed_out(), advanced);
+
+  if (quirk == Quirk::throws) throw std::runtime_error(thrown_on_purpose);
+  if (quirk == Quirk::ends_transaction) {
+    tx.exec("INSERT OR ROLLBACK INTO handled (ordinal) VALUES (NULL)");
+  } else if (quirk == Quirk::retries_in) {
+    tx.retry_in(seconds(retry_in_pause));
+  } else if (waits) {
+    tx.wait_for(content.awaits);
+  }
+}
+
+Answer Subject::call(Batch& batch, const Call& call) const {
+  try {
+    switch (call.what) {
+      case Do::ingest:
+        return answer(batch.ingest({{call.type}, show(call.message), call.id}));
+      case Do::reject:
+        return answer(batch.reject(show(call.message), thrown_on_purpose));
+      case Do::mark_read:
+        batch.mark_read("reader", last_applied_step(batch));
+        return {0};
+      case Do::replay:
+        return {batch.replay(rule_name(call.rule))};
+      case Do::erase:
+        return {batch.erase(call.key)};
+      case Do::advance: {
+        const Terms version = version_in(case_->space(call.key[0]), call.message);
+        return {batch.advance(call.key, to_version(version)) ? 1 : 0};
+      }
+      case Do::retry:
+        return {batch.retry(selection(call))};
+      case Do::discard:
+        return {batch.discard(selection(call))};
+      case Do::skip: {
+        const Gap gap = batch.skip(call.key);
+        return {gap.first, gap.last};
+      }
+      case Do::reset:
+        return {batch.reset(call.key)};
+    }
+  } catch (const Exception& error) {
+    if (error.code() != Code::not_found && error.code() != Code::bad_call) throw;
+  }
+  return {};
+}
+
+Outcome Subject::write(const Write& write) {
+  Process& process = processes_.at(write.second ? 1 : 0);
+  process.now = write.at;
+  process.storm = write.storm;
+  if (write.restart) process.store.reset();
+
+  Outcome outcome;
+  if (write.closes_windows) {
+    outcome.receipt = store(write.second).close_windows().value();
+    return outcome;
+  }
+  Result<Receipt> result = store(write.second).write([&](Batch& batch) {
+    outcome.answers.clear();
+    for (const Call& each : write.calls) outcome.answers.push_back(call(batch, each));
+    if (write.throws) throw std::runtime_error(thrown_on_purpose);
+  });
+  if (result || !write.throws || result.error().message != thrown_on_purpose) {
+    outcome.receipt = std::move(result).value();
+  }
+  return outcome;
+}
+
+}  // namespace inorder::sim
