@@ -19,7 +19,7 @@ using Type = Node::Type;
 constexpr std::size_t largest_file = std::size_t{64} << 20;
 
 /// What to do about a line that is not TOML, for the slips that people make most.
-std::string syntax_advice(std::string_view line) {
+std::string syntax_advice(std::string_view line, std::string_view error) {
   const auto has = [&](std::string_view text) { return line.find(text) != std::string_view::npos; };
   const std::size_t equals = line.find('=');
   const std::string_view value = has("=") ? trimmed(line.substr(equals + 1)) : "";
@@ -30,6 +30,7 @@ std::string syntax_advice(std::string_view line) {
   if (has("\r")) return "save the file with LF or CRLF line ends";
   if (line.starts_with("```")) return "remove the ``` lines around the rules";
   if (line == "[rule]") return "start each rule with [[rule]]";
+  if (error.find("redefine") != std::string_view::npos) return "keep one of the two";
   if (line.starts_with('{')) return "this looks like events, not rules";
   if (line.starts_with("//") || line.starts_with("--")) return "start a comment with #";
   if (!has("=") && has(":")) return "write a setting as name = \"value\"";
@@ -107,7 +108,7 @@ Source::Source(std::string_view text, std::filesystem::path name)
   try {
     root_ = parse_toml(text);
   } catch (const Mistake& mistake) {
-    const std::string advice = syntax_advice(line(mistake.offset));
+    const std::string advice = syntax_advice(line(mistake.offset), mistake.what());
     refuse_line(mistake.offset, "this is not valid TOML" + (advice.empty() ? "" : ": " + advice) +
                                     " (" + mistake.what() + ")");
   }

@@ -28,7 +28,8 @@ namespace {
 constexpr std::size_t kept_bytes = 1024;
 constexpr std::size_t signature_bytes = 16;
 constexpr std::size_t longest_opening = 4096;
-constexpr char record_separator = '\x1E';  // RFC 7464 puts one before each JSON text.
+constexpr std::size_t longest_whole_line = 1 << 16;  // A file may have no `\n` at all.
+constexpr char record_separator = '\x1E';            // RFC 7464 puts one before each JSON text.
 
 /// FNV-1a, which is stored, and so must not depend on the platform. It passes over white space.
 std::uint64_t digest_of(std::string_view text, std::uint64_t so_far = 0xCBF29CE484222325) {
@@ -148,7 +149,7 @@ class EventSplitter::Impl {
 
   bool take_whole_line(std::string_view& bytes) {
     if (bytes.front() != '{' || !position_.in_margin || in_array_) return false;
-    const std::size_t end = bytes.find('\n');
+    const std::size_t end = bytes.substr(0, longest_whole_line).find('\n');
     if (end == std::string_view::npos) return false;
     const std::string_view line = trimmed(bytes.substr(0, end));
     if (!line.ends_with('}') || line.find('\r') != std::string_view::npos) return false;
@@ -260,7 +261,8 @@ class EventSplitter::Impl {
       return false;
     }
     if (state_ == State::value && !stretch.in_string && (c == '{' || c == '[') &&
-        stretch.depth == format_->depth && !exceed(PastLimit::depth(format_->depth))) {
+        stretch.depth == format_->depth && stretch.excess.empty() &&
+        !exceed(PastLimit::depth(format_->depth))) {
       return false;
     }
     if (!keep(c)) return false;
@@ -349,7 +351,6 @@ class EventSplitter::Impl {
       give_up();
       return false;
     }
-    if (!stretch_.excess.empty()) return true;
     stretch_.excess = limit.what();
     stretch_.digest = digest_of(text_);
     text_ = text_.substr(0, kept_bytes + 1);

@@ -5,8 +5,10 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <cctype>
 #include <chrono>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "inorder/migrate.hpp"
@@ -43,7 +45,8 @@ Texts schema_of(const std::filesystem::path& database, const Options& options) {
   using Milliseconds = std::chrono::milliseconds;
   const auto patience =
       std::min(std::chrono::ceil<Milliseconds>(options.busy_timeout), Milliseconds(INT32_MAX));
-  SQLite::Database db(database.string(), SQLite::OPEN_READONLY, static_cast<int>(patience.count()),
+  // It writes nothing, but a read-only connection would leave -wal and -shm files behind.
+  SQLite::Database db(database.string(), SQLite::OPEN_READWRITE, static_cast<int>(patience.count()),
                       options.vfs);
   if (options.on_open) options.on_open(db);
   // Virtual tables come first, since each makes tables of its own.
@@ -66,14 +69,18 @@ Existing look_at(const std::filesystem::path& database, const Options& options) 
   }
 }
 
+bool starts_with_one_of(std::string_view sql, std::initializer_list<std::string_view> verbs) {
+  const std::string start = lower_case(sql.substr(0, 7));
+  return std::ranges::any_of(verbs, [&](std::string_view verb) { return start.starts_with(verb); });
+}
+
 /// The copy has none of the file's rows, so what changes rows is prepared but not run.
 std::string without_row_changes(std::string_view step) {
   std::string sql;
   for (const std::string_view statement : split_statements(step)) {
-    const std::string start = lower_case(statement.substr(0, 7));
-    for (const std::string_view verb :
-         {"insert", "replace", "update", "delete", "with", "select"}) {
-      if (start.starts_with(verb)) sql += "EXPLAIN ";
+    if (starts_with_one_of(statement,
+                           {"insert", "replace", "update", "delete", "with", "select"})) {
+      sql += "EXPLAIN ";
     }
     sql.append(statement).append(";\n");
   }
@@ -161,17 +168,12 @@ std::string advice_on(std::string_view error, SQLite::Database& db) {
   return {};
 }
 
-bool changes_schema(std::string_view sql) {
-  const std::string start = lower_case(sql.substr(0, 6));
-  return start == "create" || start.starts_with("alter") || start.starts_with("drop");
-}
-
 void prepare(const Source& source, const Node& node, const Statement& statement,
              SQLite::Database& db) {
   try {
     SQLite::Statement prepared(db, statement.sql);
     // Later statements may use what this one creates.
-    if (changes_schema(statement.sql)) prepared.tryExecuteStep();
+    if (starts_with_one_of(statement.sql, {"create", "alter", "drop"})) prepared.tryExecuteStep();
   } catch (const SQLite::Exception& failure) {
     if (failure.getErrorCode() == SQLITE_NOMEM) throw;
     const std::string error = failure.what();
@@ -179,6 +181,18 @@ void prepare(const Source& source, const Node& node, const Statement& statement,
     source.refuse(node, "`sql` does not prepare: " + error + (advice.empty() ? "" : ": " + advice),
                   place_of(error, node.text, statement.offset));
   }
+}
+
+/// What a rule creates counts for the rules below it, but what it drops is not gone for them.
+void prepare_rule(const Source& source, const WrittenRule& rule, SQLite::Database& db) {
+  bool destroys = false;
+  db.exec("SAVEPOINT rule");
+  for (std::size_t i = 0; i < rule.statement_nodes.size(); ++i) {
+    const Statement& statement = rule.json->statements[i];
+    prepare(source, *rule.statement_nodes[i], statement, db);
+    destroys = destroys || starts_with_one_of(statement.sql, {"alter", "drop"});
+  }
+  db.exec(destroys ? "ROLLBACK TO rule; RELEASE rule" : "RELEASE rule");
 }
 
 [[noreturn]] void refuse_migration(const Source& source, const WrittenMigration& step,
@@ -203,11 +217,7 @@ void check_sql(const Source& source, std::span<const WrittenRule> rules,
     }
   }
   const auto prepare_all = [&](Batch& batch) {
-    for (const WrittenRule& rule : rules) {
-      for (std::size_t i = 0; i < rule.statement_nodes.size(); ++i) {
-        prepare(source, *rule.statement_nodes[i], rule.json->statements[i], batch.db());
-      }
-    }
+    for (const WrittenRule& rule : rules) prepare_rule(source, rule, batch.db());
   };
   store.value().write(prepare_all).value();
 }

@@ -258,6 +258,7 @@ TEST(Refusals, OfASettingGiveTheLineTheTextAndTheFix) {
                         {"keep = '1d'", 7, "move it under [database]"},
                         {"[[rules]]", 7, "did you mean `rule`?"},
                         {"timeout = 5s", 7, "put it in quotes: \"5s\""},
+                        {"on = 'u'", 7, "keep one of the two"},
                         {"timeout = 30", 7, "as in \"30s\""},
                         {"timeout = '0s'", 7, "must be positive"},
                         {"retry = ['1s',\n'soon']", 8, "\"soon\" is not a duration"},
@@ -308,6 +309,7 @@ TEST(Refusals, SpareRulesThatOnlyLookAlike) {
   for (const char* text :
        {"key = 'user:{from}'\n[[rule]]\nname = 'to'\non = 't'\nkey = 'user:{to}'",
         "key = 'k'\nwhen = '{a}'\n[[rule]]\nname = 'u'\non = 't'\nkey = 'k'\nwhen = 'NOT {a}'",
+        "sql = 'DROP TABLE out'\n[[rule]]\non = 'u'\nsql = 'DELETE FROM out'",
         "key = '{kind}:{id}'\nafter = ['user:{u}', '{whole}', 'config:main']"}) {
     EXPECT_NO_THROW(parse_rules(head + text).value()) << text;
   }
