@@ -12,9 +12,8 @@
 namespace inorder::checking {
 namespace {
 
-bool same_name(std::string_view a, std::string_view b) {
-  return a.size() == b.size() &&
-         sqlite3_strnicmp(a.data(), b.data(), static_cast<int>(a.size())) == 0;
+bool same_name(const std::string& a, const std::string& b) {
+  return sqlite3_stricmp(a.c_str(), b.c_str()) == 0;
 }
 
 std::string sql_quoted(std::string_view text, char quote = '"') {
@@ -122,7 +121,7 @@ bool AppTables::watch_row_numbers(Writer& writer, std::function<bool()> has_key)
   return any;
 }
 
-bool AppTables::ignores(std::string_view name) const {
+bool AppTables::ignores(const std::string& name) const {
   return std::ranges::any_of(options_->ignore,
                              [&](const std::string& each) { return same_name(each, name); });
 }

@@ -3,7 +3,6 @@
 #include <functional>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "inorder/check.hpp"
@@ -28,7 +27,7 @@ class AppTables {
 
   [[nodiscard]] bool is_row_number(const std::string& table, const std::string& column) const;
   [[nodiscard]] bool is_primary_key(const std::string& table, const std::string& column) const;
-  [[nodiscard]] bool ignores(std::string_view name) const;
+  [[nodiscard]] bool ignores(const std::string& name) const;
 
   /// Throws if `CheckOptions::ignore` names something that no read has seen.
   void refuse_unknown_names() const;

@@ -95,7 +95,8 @@ Lab::Ending Lab::finish(Run& run, const Plan& plan) {
   Ending ending{events_of(plan), {}, run.now()};
   run.write([&](Batch& batch) {
     ending.tables = tables_.read(batch);
-    if (!tables_.ignores(pending_table)) ending.tables.push_back(read_pending(batch, run));
+    if (!tables_.ignores(std::string(pending_table)))
+      ending.tables.push_back(read_pending(batch, run));
   });
   return ending;
 }

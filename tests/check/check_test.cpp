@@ -32,7 +32,7 @@ int number_in(const Event& event) { return std::stoi(event.payload); }
 template <class Handler>
 Rules unordered(Handler handler) {
   Rules rules;
-  rules.on<int>("e", number_in).apply(handler);
+  rules.on<int>("e", number_in).apply(std::move(handler));
   return rules;
 }
 
