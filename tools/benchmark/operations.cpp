@@ -1,0 +1,86 @@
+// Each command and each public view, on a small store and on a large one.
+
+#include <fmt/format.h>
+
+#include <fstream>
+
+#include "suite.hpp"
+#include "with_library.hpp"
+
+namespace inorder::bench {
+namespace {
+
+struct Operation {
+  std::string name;
+  std::vector<std::string> words;
+  double limit_ms = 0;  ///< On the large store.
+};
+
+/// In the order that they run: those that change the store come last.
+std::vector<Operation> operations(const Suite& suite) {
+  const std::string db = suite.database();
+  const std::string rules = write_rules_file(suite.folder);
+  const std::string one = suite.folder / "one.jsonl";
+  std::ofstream(one) << encode("status", "one more", {"user1", 1'750'000'000'000, "new"}) << '\n';
+
+  const auto command = [&](const std::string& name, std::vector<std::string> rest,
+                           double limit_ms = 0) {
+    rest.insert(rest.begin(), {INORDER_COMMAND, name.substr(0, name.find(' ')), db});
+    return Operation{name, std::move(rest), limit_ms};
+  };
+  const auto view = [&](const char* name, const std::string& column) {
+    const char* value = column == "key" ? "'status:user7'" : "77";
+    return Operation{fmt::format("{} by {}", name, column),
+                     {"sqlite3", "-readonly", db,
+                      fmt::format("SELECT * FROM inorder_{} WHERE {} = {}", name, column, value)}};
+  };
+  return {command("ingest one event", {"--rules", rules, one}, 50),
+          command("tick", {"--rules", rules}),
+          command("status", {}, 1000),
+          command("explain a key", {"status:user7"}, 1000),
+          command("explain an ordinal", {"77"}, 1000),
+          view("log", "ordinal"),
+          view("watermarks", "key"),
+          view("watermarks", "ordinal"),
+          view("verdicts", "key"),
+          view("verdicts", "ordinal"),
+          view("applied", "key"),
+          view("applied", "ordinal"),
+          view("pending", "key"),
+          view("pending", "ordinal"),
+          view("gaps", "key"),
+          command("tail of everything", {}),
+          command("verify", {}),
+          command("backup", {suite.place() / "copy.db"}),
+          command("migrate", {"--rules", rules}),
+          command("replay with nothing new", {"--rules", rules, "--rule", "status"}),
+          command("replay --into", {"--rules", rules, "--into", suite.place() / "new.db"}),
+          command("reset", {"status:user7", "--rules", rules}),
+          command("erase", {"status:user7"}),
+          command("prune everything", {"--older-than", "1ms"})};
+}
+
+std::vector<double> milliseconds_on(const Suite& suite, std::int64_t events) {
+  run_library(suite, {Job::latest, events});
+  std::vector<double> times;
+  for (const Operation& operation : operations(suite))
+    times.push_back(measure_program(operation.words).seconds * 1e3);
+  return times;
+}
+
+}  // namespace
+
+void time_operations(Suite& suite) {
+  const std::int64_t events = suite.scaled(20'000);
+  const std::vector<double> small = milliseconds_on(suite, events);
+  const std::vector<double> large = milliseconds_on(suite, events * 100);
+  fmt::print("\n{:<30}{:>9}{:>9}\n", "operations, ms", events, events * 100);
+  std::size_t at = 0;
+  for (const Operation& operation : operations(suite)) {
+    fmt::print("  {:<28}{:>9.0f}{:>9.0f}  {}\n", operation.name, small[at], large[at],
+               operation.limit_ms > 0 ? suite.at_most(large[at], operation.limit_ms) : "");
+    ++at;
+  }
+}
+
+}  // namespace inorder::bench
