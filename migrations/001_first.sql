@@ -94,7 +94,8 @@ CREATE TABLE inorder_held (
   lateness INTEGER,
   attempts INTEGER NOT NULL,
   flags INTEGER NOT NULL,  -- 1 timed out, 2 may run late, 4 may run in conflict, 8 released,
-                           -- 16 has rows in inorder_needs, 32 waits because its handler said so
+                           -- 16 has rows in inorder_needs, 32 waits because its handler said so,
+                           -- 64 timed out on a prerequisite
   detail TEXT,
   PRIMARY KEY (ordinal, rule)
 ) WITHOUT ROWID;

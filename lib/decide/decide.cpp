@@ -1,6 +1,7 @@
 #include "decide/decide.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "model/policy.hpp"
 #include "model/time.hpp"
@@ -177,6 +178,9 @@ Ruling rule_on(const Case& q, const Facts& facts) {
     ruling.deadline = Time(Duration(q.claim.version.front()));
     return with(std::move(ruling), Verdict::delayed, Reason::future);
   }
+  // It may have come since, while the handler was being retried.
+  if (!facts.missing && std::exchange(ruling.flags.lacked_need, false))
+    ruling.flags.timed_out = false;
   if (facts.missing && !ruling.flags.timed_out) {
     const std::string& key = q.claim.after[*facts.missing];
     if (!times_out(q, facts.expired)) {
@@ -185,7 +189,7 @@ Ruling rule_on(const Case& q, const Facts& facts) {
       return put_off(q, std::move(ruling), Verdict::waiting, Reason::after, q.policy.timeout);
     }
     if (q.policy.on_timeout != OnTimeout::apply) return give_up(q, std::move(ruling), key);
-    ruling.flags.timed_out = true;
+    ruling.flags.timed_out = ruling.flags.lacked_need = true;
   }
   if (times_out(q, facts.expired) && q.before.flags.asked_to_wait) {
     if (q.policy.on_timeout != OnTimeout::apply) {

@@ -64,7 +64,10 @@ void judge(Engine& engine, const Subject& subject, Reading& reading, const Held*
     ruling = outcome(engine, run, std::move(ruling), facts.expired);
   }
 
-  const bool newly_waits = before == nullptr && ruling.reason == Reason::gap;
+  // A wait that begins, or goes on as it was, frees no other number.
+  const bool only_waits = ruling.reason == Reason::gap &&
+                          (before == nullptr || (!facts.expired && before->first == ruling.first &&
+                                                 before->version == ruling.version));
   // If the wait for a key is what ended it, `erase` is to find it under that key.
   if (run.wait_for && !is_pending(ruling.verdict)) {
     claim.after.push_back(*run.wait_for);
@@ -75,7 +78,7 @@ void judge(Engine& engine, const Subject& subject, Reading& reading, const Held*
   if (ruling.verdict == Verdict::applied) {
     for (const Move& move : run.moves) announce(engine, move);
   }
-  if (rule.policy.order == Order::sequence && !newly_waits) follow_sequence(engine, claim.key);
+  if (rule.policy.order == Order::sequence && !only_waits) follow_sequence(engine, claim.key);
   if (before != nullptr && before->first && before->key != claim.key)
     follow_sequence(engine, before->key);
 }

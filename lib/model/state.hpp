@@ -47,6 +47,7 @@ struct Flags {
   bool released = false;       ///< Its window is over, or a time-out has passed the gap before it.
   bool lists_needs = false;    ///< Its prerequisites are rows of `inorder_needs`.
   bool asked_to_wait = false;  ///< Its handler called `wait_for`.
+  bool lacked_need = false;    ///< What it timed out on was a prerequisite.
 };
 
 /// One rule's verdict on one event.

@@ -19,8 +19,9 @@ namespace {
 constexpr Time woken_at = Time::min();
 
 /// From the lowest bit up.
-constexpr std::array flag_bits{&Flags::timed_out, &Flags::may_be_late, &Flags::may_conflict,
-                               &Flags::released,  &Flags::lists_needs, &Flags::asked_to_wait};
+constexpr std::array flag_bits{&Flags::timed_out,  &Flags::may_be_late, &Flags::may_conflict,
+                               &Flags::released,   &Flags::lists_needs, &Flags::asked_to_wait,
+                               &Flags::lacked_need};
 
 std::int64_t pack(const Flags& flags) {
   std::int64_t bits = 0;

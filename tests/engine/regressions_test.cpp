@@ -187,6 +187,30 @@ TEST_F(Engine, TheReceiptSaysWhichVerdictOnAWholeEventWasReplaced) {
   EXPECT_THAT(replaced, ElementsAre(Verdict::parked, Verdict::unhandled));
 }
 
+TEST_F(Engine, APrerequisiteThatComesBeforeARetryUndoesTheTimeOut) {
+  on("set").key(under("k")).apply(note_run);
+  on("n").after(under("k")).timeout(1s, OnTimeout::apply).apply(flaky());
+  failing = {"a 1"};
+  send("n", "a 1");
+  tick_after(1s);
+  send("set", "a");
+  failing.clear();
+  tick_after(1s);
+  EXPECT_THAT(verdicts(), ElementsAre("applied", "applied"));
+}
+
+TEST_F(Engine, RulesThatDisagreeOnTheFirstNumberDoNotWakeAnEventForEver) {
+  on("other").key(under("k")).sequence(&Note::number, 5).apply(note_run);
+  sequence(1).apply(note_run);
+  send("other", "a 6");
+  send("n", "a 6");
+  upgrade();
+  int reads = 0;
+  sequence(1).when([&](const Note&) { return ++reads < 100; }).apply(note_run);
+  write([](Batch& batch) { batch.skip("k:a"); });
+  EXPECT_THAT(verdicts(), ElementsAre("waiting gap", "waiting gap"));
+}
+
 TEST_F(Engine, PruningDoesNotLetANumberBelowTheFirstRunTwice) {
   sequence().late(Late::apply).apply(note_run);
   send_all({"a 1", "a 0", "a 2"});

@@ -35,7 +35,7 @@ void compare(const std::vector<Answer>& model, const std::vector<Answer>& store)
 
 std::string show(Slot slot);
 
-/// Such as `2 r0 stale older`, one for each verdict.
-std::vector<std::string> verdict_lines(const State& state);
+/// Such as `stale older`.
+std::string show(const VerdictRow& row);
 
 }  // namespace inorder::sim

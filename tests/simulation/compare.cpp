@@ -13,12 +13,6 @@ std::string unless_zero(const char* label, std::int64_t value) {
   return value == 0 ? "" : label + std::to_string(value);
 }
 
-std::string brief(Slot slot, const VerdictRow& row) {
-  std::string line = show(slot).append(" ").append(to_string(row.verdict));
-  if (row.reason != Reason::none) line.append(" ").append(to_string(row.reason));
-  return line;
-}
-
 Lines lines(const State& state) {
   Lines all;
   for (const auto& [ordinal, row] : state.log) {
@@ -26,7 +20,7 @@ Lines lines(const State& state) {
                   std::to_string(row.received_at) + ' ' + row.payload);
   }
   for (const auto& [slot, row] : state.verdicts) {
-    all.push_back("verdict " + brief(slot, row) + " key '" + row.key + '\'' +
+    all.push_back("verdict " + show(slot) + ' ' + show(row) + " key '" + row.key + '\'' +
                   unless_zero(" beaten by ", row.beaten_by) +
                   (row.waits_for.empty() ? "" : " waits for " + row.waits_for) +
                   (row.until ? " until " + std::to_string(*row.until) : "") +
@@ -81,10 +75,10 @@ std::string show(Slot slot) {
   return std::to_string(slot.first) + (slot.second < 0 ? "" : ' ' + rule_name(slot.second));
 }
 
-std::vector<std::string> verdict_lines(const State& state) {
-  Lines all;
-  for (const auto& [slot, row] : state.verdicts) all.push_back(brief(slot, row));
-  return all;
+std::string show(const VerdictRow& row) {
+  std::string words(to_string(row.verdict));
+  if (row.reason != Reason::none) words.append(" ").append(to_string(row.reason));
+  return words;
 }
 
 void compare(const State& model, const State& store) {

@@ -182,10 +182,11 @@ bool Model::may_prune(Ordinal ordinal, Seconds before) const {
 
 void Model::prune(const std::vector<Ordinal>& ordinals) {
   for (const Ordinal ordinal : ordinals) event(ordinal).pruned = true;
-  for (auto& [key, sequence] : sequences_) {
-    const Mark* held = mark(key);
-    if (held == nullptr) continue;
-    sequence.pruned_through = held->deleted ? INT64_MAX : held->version[0] - 1;
+  for (const auto& [key, held] : marks_) {
+    if (case_->space(key[0]).order != Order::sequence) continue;
+    // The watermark's own number is remembered by its holder, if it has one.
+    sequences_[key].pruned_through =
+        held.deleted ? INT64_MAX : held.version[0] - (held.holder.first != 0 ? 1 : 0);
   }
 }
 

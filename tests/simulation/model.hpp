@@ -67,7 +67,8 @@ class Model {
     bool advanced = false;  ///< Its handler moved its key in `advanced_space`.
     bool due = false;
     bool timed_out = false;
-    bool released = false;  ///< Its window is over, or a time-out has passed the gap before it.
+    bool lacked_need = false;  ///< What it timed out on was a prerequisite.
+    bool released = false;     ///< Its window is over, or a time-out has passed the gap before it.
     bool may_be_late = false;
     bool may_conflict = false;
   };

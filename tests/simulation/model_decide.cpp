@@ -56,14 +56,20 @@ bool Model::is_far_ahead(Slot slot) const {
 
 bool Model::must_wait(Slot slot, Cause cause) {
   Standing& standing = verdicts_.at(slot);
-  if (cause == Cause::expired && standing.reason == Reason::after) {
-    standing.timed_out = rule(slot).on_timeout == OnTimeout::apply;
-    if (!standing.timed_out) give_up(slot);
-    return !standing.timed_out;
-  }
   const std::vector<std::string> needs = needs_of(slot);
   const auto missing = std::ranges::find(needs, nullptr, [&](auto& key) { return mark(key); });
-  if (missing == needs.end() || standing.timed_out) return false;
+  const bool lacks_one = missing != needs.end();
+  if (standing.lacked_need && !lacks_one) standing.lacked_need = standing.timed_out = false;
+
+  if (cause == Cause::expired && standing.reason == Reason::after) {
+    if (rule(slot).on_timeout != OnTimeout::apply) {
+      give_up(slot);
+      return true;
+    }
+    if (!standing.timed_out) standing.lacked_need = lacks_one;
+    standing.timed_out = true;
+  }
+  if (!lacks_one || standing.timed_out) return false;
   put_off(slot, Verdict::waiting, Reason::after, rule(slot).timeout);
   standing.need = missing - needs.begin();
   return true;

@@ -2,13 +2,17 @@
 //
 //   INORDER_SIM_SEED=1       the first seed
 //   INORDER_SIM_COUNT=1000   how many seeds
+//
+// A failure prints a `Case` in C++, which can be pasted into a call of `simulate`.
 
 #include <gtest/gtest.h>
 #include <sqlite3.h>
 
 #include <cstdlib>
+#include <set>
 #include <string>
 
+#include "checks.hpp"
 #include "generate.hpp"
 #include "simulate.hpp"
 
@@ -49,6 +53,37 @@ TEST(Simulation, TheStoreAgreesWithTheModelAndKeepsItsPromises) { sweep(1, gener
 
 TEST(Simulation, HoldersDoNotDependOnTheOrderOfArrivalOrOnThreads) {
   sweep(20, [](std::uint64_t seed) { return calmed(generate(seed)); }, race);
+}
+
+TEST(Simulation, ItsCasesReachEveryVerdictAndReasonAndPruneEvents) {
+  std::set<std::string> reached;
+  bool pruned = false;
+  for (std::uint64_t seed = 1; seed <= 200; ++seed) {
+    const State end = simulate(generate(seed), Medium::memory);
+    for (const auto& [slot, row] : end.verdicts) reached.insert(show(row));
+    pruned |= end.applied.size() < end.handled.size();
+  }
+  EXPECT_TRUE(pruned);
+  EXPECT_EQ(reached, (std::set<std::string>{
+                         "applied",        "applied tie",  "applied timeout", "applied late",
+                         "stale older",    "stale tie",    "stale deleted",   "stale repeat",
+                         "waiting after",  "waiting gap",  "delayed window",  "delayed future",
+                         "delayed retry",  "parked error", "parked invalid",  "parked conflict",
+                         "parked timeout", "parked late",  "discarded",       "discarded timeout",
+                         "unhandled"}));
+}
+
+TEST(Simulation, AFailingCaseShrinksToTheCallsThatMatter) {
+  const Trial no_event_is_stale = [](const Case& run) {
+    for (const auto& [slot, row] : simulate(run, Medium::memory).verdicts) {
+      if (row.verdict == Verdict::stale) throw Fault("one is");
+    }
+  };
+  const Case run = generate(23);
+  ASSERT_GT(run.calls(), 20);
+  const Case small = shrink(run, no_event_is_stale);
+  EXPECT_EQ(small.calls(), 2);
+  EXPECT_EQ(fault_in(small, no_event_is_stale), "one is");
 }
 
 }  // namespace
