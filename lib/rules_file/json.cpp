@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <utility>
 
 namespace inorder::rules_file {
 
@@ -25,7 +26,7 @@ void check(simdjson::error_code code) {
 }
 
 template <class T>
-T got(simdjson::simdjson_result<T>&& result) {
+T got(simdjson::simdjson_result<T> result) {
   T value{};
   check(std::move(result).get(value));
   return value;
@@ -52,25 +53,24 @@ class Parser {
     return text_.substr(std::min<std::size_t>(start - text_.data(), text_.size()));
   }
 
-  /// Valid until the next call.
-  std::string_view minified(std::string_view json) {
-    const std::size_t room = json.size() + simdjson::SIMDJSON_PADDING;
-    if (minified_.size() < room) minified_.resize(room);
-    std::size_t size = 0;
-    check(simdjson::minify(json.data(), json.size(), minified_.data(), size));
-    return {minified_.data(), size};
-  }
-
  private:
   ondemand::parser parser_;
   std::string padded_;
-  std::string minified_;
   std::string_view text_;
 };
 
 Parser& this_threads_parser() {
   thread_local Parser parser;
   return parser;
+}
+
+void minify(std::string_view json, std::string& minified) {
+  minified.resize(json.size() + simdjson::SIMDJSON_PADDING);
+  std::size_t size = 0;
+  const simdjson::error_code code =
+      simdjson::minify(json.data(), json.size(), minified.data(), size);
+  minified.resize(size);
+  check(code);
 }
 
 /// simdjson cannot be asked this of a number that is beyond 64 bits.
@@ -99,18 +99,13 @@ Value glance(ondemand::value& value) {
 
 class Walk {
  public:
-  Walk(Parser& parser, ondemand::document& document, const Paths& paths, std::size_t most_depth,
-       Fields& fields)
-      : parser_(parser),
-        document_(document),
-        paths_(paths),
-        most_depth_(most_depth),
-        fields_(fields) {}
+  Walk(ondemand::document& document, const Paths& paths, std::size_t most_depth, Fields& fields)
+      : document_(document), paths_(paths), most_depth_(most_depth), fields_(fields) {}
 
   /// `wanted` is false once the walk has left the tree of paths.
   void members(ondemand::object object, Slot slot, bool wanted, std::size_t depth) {
     for (auto each : object) {
-      ondemand::field member = got(std::move(each));
+      ondemand::field member = got(each);
       const std::string_view name = got(member.unescaped_key());
       visit(member.value(), wanted ? paths_.child(slot, name) : Paths::root, depth);
     }
@@ -120,7 +115,7 @@ class Walk {
   void elements(ondemand::array array, Slot slot, bool wanted, std::size_t depth) {
     std::size_t index = 0;
     for (auto each : array) {
-      ondemand::value element = got(std::move(each));
+      ondemand::value element = got(each);
       visit(element, wanted ? paths_.child(slot, std::to_string(index++)) : Paths::root, depth);
     }
   }
@@ -137,17 +132,18 @@ class Walk {
         elements(got(value.get_array()), slot, wanted, depth + 1);
       }
       if (paths_.is_read(slot)) {
-        found.text = parser_.minified({start, got(document_.current_location())});
+        minify({start, got(document_.current_location())}, container_);
+        found.text = container_;
       }
     }
     if (paths_.is_read(slot)) fields_.add(slot, found);
   }
 
-  Parser& parser_;
   ondemand::document& document_;
   const Paths& paths_;
   std::size_t most_depth_;
   Fields& fields_;
+  std::string container_;
 };
 
 std::string explain(simdjson::error_code code) {
@@ -183,7 +179,7 @@ void read_object(std::string_view json, const Paths& paths, std::size_t depth, F
     ondemand::document document = parser.open(json);
     const char* at = nullptr;
     try {
-      Walk(parser, document, paths, depth, fields)
+      Walk(document, paths, depth, fields)
           .members(got(document.get_object()), Paths::root, true, 1);
       if (document.current_location().get(at) == simdjson::SUCCESS) check(simdjson::TAPE_ERROR);
     } catch (const Malformed&) {
@@ -193,10 +189,11 @@ void read_object(std::string_view json, const Paths& paths, std::size_t depth, F
       }
       throw;
     }
-    fields.payload = parser.minified(json);
   } catch (const Malformed& malformed) {
     throw Mistake("not valid JSON" + place + ": " + explain(malformed.code));
   }
+  if (json.size() > large_event) std::exchange(parser, {});
+  minify(json, fields.payload);
   if (const Slot twice = fields.finish(); twice != Paths::root) {
     throw Mistake("the object has two different values for " + quote(paths.name(twice)));
   }
@@ -206,13 +203,13 @@ void for_each_in(Value container, const std::function<void(std::string_view, Val
   ondemand::document document = this_threads_parser().open(container.text);
   if (container.kind == Kind::array) {
     for (auto each : got(document.get_array())) {
-      ondemand::value element = got(std::move(each));
+      ondemand::value element = got(each);
       visit({}, glance(element));
     }
     return;
   }
   for (auto each : got(document.get_object())) {
-    ondemand::field member = got(std::move(each));
+    ondemand::field member = got(each);
     const std::string_view name = got(member.unescaped_key());
     visit(name, glance(member.value()));
   }

@@ -13,6 +13,9 @@ namespace inorder::rules_file {
 /// The most that the limit on nesting may be raised to, since a walk is recursive.
 inline constexpr std::size_t deepest_json = 5000;
 
+/// The buffers that an event larger than this needed are freed, not kept for the next.
+inline constexpr std::size_t large_event = std::size_t{4} << 20;
+
 /// An event is past a limit, so only its start is kept.
 struct PastLimit : Mistake {
   /// "`what` the limit of `limit` (`setting` in [limits])".

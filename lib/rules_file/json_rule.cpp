@@ -17,12 +17,13 @@ using Source = Binding::Source;
 
 /// A number that SQLite could not hold without loss of its size or digits stays text.
 Parameter number_parameter(std::string_view text) {
-  const char* const end = text.data() + text.size();
+  const char* const start = text.data();
+  const char* const end = start + text.size();
   std::int64_t whole = 0;
-  const auto [stop, error] = std::from_chars(text.data(), end, whole);
+  const auto [stop, error] = std::from_chars(start, end, whole);
   if (stop == end) return error == std::errc() ? Parameter(whole) : Parameter(text);
   double real = 0;
-  if (std::from_chars(text.data(), end, real).ec != std::errc()) return text;
+  if (std::from_chars(start, end, real).ec != std::errc()) return text;
   return real;
 }
 

@@ -286,9 +286,8 @@ class EventSplitter::Impl {
     stretch.last = c;
     stretch.in_string = c == '"';
     if (c == '{' || c == '[') ++stretch.depth;
-    if ((c == '}' || c == ']') && stretch.depth > 0 && --stretch.depth == 0) {
-      close();
-    }
+    if ((c != '}' && c != ']') || stretch.depth == 0) return;
+    if (--stretch.depth == 0) close();
   }
 
   void close() {
@@ -377,8 +376,7 @@ class EventSplitter::Impl {
       }
       return reject(json, mistake.what());
     }
-    deliver(stretch_.start.line, {}, 0);
-    reset();
+    deliver(reset(), {}, 0);
   }
 
   /// Ends a stretch that is no event, and scans again what may have been its neighbours.
@@ -410,8 +408,8 @@ class EventSplitter::Impl {
   /// A digest means that the text is past a limit, so that only its start is kept.
   void reject(std::string_view text, std::string_view why, std::uint64_t digest = 0) {
     piece_.event = {.payload = std::string(trimmed(digest ? start_of(text, kept_bytes) : text))};
-    deliver(stretch_.start.line, why, digest);
-    reset();
+    const std::string fault(why);
+    deliver(reset(), fault, digest);
   }
 
   void deliver(std::int64_t line, std::string_view fault, std::uint64_t digest) {
@@ -422,10 +420,12 @@ class EventSplitter::Impl {
     sink_(piece_);
   }
 
-  void reset() {
+  /// Ends the stretch, and returns the line on which it began.
+  std::int64_t reset() {
     state_ = State::between;
-    stretch_ = {};
     text_.clear();
+    if (text_.capacity() > large_event) text_.shrink_to_fit();
+    return std::exchange(stretch_, {}).start.line;
   }
 
   std::shared_ptr<const Format> format_;

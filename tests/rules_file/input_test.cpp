@@ -11,6 +11,9 @@
 namespace inorder {
 namespace {
 
+// Inputs are built for the reader, not for speed.
+// NOLINTBEGIN(performance-inefficient-string-concatenation)
+
 using namespace std::chrono_literals;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -294,6 +297,8 @@ TEST(Limits, CutLinesDoNotAddUpToALimit) {
   EXPECT_THAT(pieces.back(), StartsWith("1501 {"));
   EXPECT_EQ(split(input + event(1)), pieces);
 }
+
+// NOLINTEND(performance-inefficient-string-concatenation)
 
 }  // namespace
 }  // namespace inorder
