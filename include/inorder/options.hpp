@@ -46,7 +46,8 @@ struct Options {
   /// hold many statements. Only ever append to this list. An empty list checks nothing.
   std::vector<std::string> migrations{};
 
-  /// Before migrating a file that holds anything, copy it to `FILE.before-N-M.bak`.
+  /// Before migrating a file that holds anything, copy it to `FILE.before-N-M.bak`. Erasing an
+  /// event removes such copies, since they hold its text: rename one that must be kept.
   bool backup_before_migrating = true;
 
   /// If false, a file that is not already a store is an error.

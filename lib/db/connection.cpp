@@ -9,6 +9,7 @@
 #include "db/errors.hpp"
 #include "db/files.hpp"
 #include "db/savepoint.hpp"
+#include "db/vfs.hpp"
 
 namespace inorder::db {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 constexpr std::size_t most_app_statements = 4096;
 
 std::unique_ptr<SQLite::Database> open(const std::filesystem::path& file, const Options& options,
-                                       Access access) {
+                                       Access access, const Vfs* vfs) {
   int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access != Access::app) flags |= SQLITE_OPEN_NOMUTEX;
   if (in_memory(options) && access != Access::read) flags |= SQLITE_OPEN_CREATE;
@@ -24,20 +25,27 @@ std::unique_ptr<SQLite::Database> open(const std::filesystem::path& file, const 
   try {
     // An absolute name is never taken for a `file:` URI.
     return std::make_unique<SQLite::Database>(std::filesystem::absolute(file).string(), flags, 0,
-                                              options.vfs);
+                                              vfs != nullptr ? vfs->name() : options.vfs);
   } catch (const SQLite::Exception&) {
     const Error error = current_error();
     throw Exception(error.code, file.string() + ": " + error.message);
   }
 }
 
+bool has_begun(sqlite3* handle) { return sqlite3_get_autocommit(handle) == 0; }
+
 }  // namespace
 
 Connection::Connection(const std::filesystem::path& file, const Options& options, Access access)
     : guard_(access == Access::app ? Author::app : Author::handler),
       busy_timeout_(options.busy_timeout),
-      database_(open(file, options, access)),
+      vfs_(in_memory(options) ? nullptr : std::make_unique<Vfs>(options.vfs)),
+      database_(open(file, options, access, vfs_.get())),
       handle_(database_->getHandle()) {
+  // SQLite quietly opens such a file for reading only, and a read would make a WAL like it.
+  if (access != Access::read && sqlite3_db_readonly(handle_, "main") != 0) {
+    throw Exception(Code::read_only, std::string(this->file()) + " is read-only");
+  }
   const auto poll = [](void* self, int attempt) {
     return static_cast<Connection*>(self)->wait_for_lock(attempt) ? 1 : 0;
   };
@@ -73,7 +81,7 @@ bool Connection::wait_for_lock(int attempt) {
 void Connection::check(int status) {
   if (status == SQLITE_OK) return;
   if (status == SQLITE_NOMEM) fault_ = Error{Code::no_memory, "out of memory"};
-  Error error = error_of(handle_, status);
+  Error error = error_of(handle_, status, vfs_ ? vfs_->error.number : 0);
   if (status == SQLITE_AUTH) error.message += std::string(": ") + guard_.refusal();
   if (!fault_ && is_environmental(error.code)) fault_ = error;
   throw Exception(error);
@@ -83,9 +91,15 @@ void Connection::rethrow_fault() {
   if (fault_) throw Exception(*fault_);
   if (!was_lent_) return;
   // The app may have caught an error of a statement of its own.
+  if (vfs_) check(vfs_->error.status);
   const int status = sqlite3_extended_errcode(handle_);
   if (status == SQLITE_OK || status == SQLITE_ROW || status == SQLITE_DONE) return;
   if (is_environmental(error_of(handle_, status).code)) check(status);
+}
+
+void Connection::forget_fault() {
+  fault_.reset();
+  if (vfs_) vfs_->error = {};
 }
 
 Statement Connection::prepare(std::string_view sql, Author author) {
@@ -138,16 +152,41 @@ SQLite::Database& Connection::lend() {
   return *database_;
 }
 
-void Connection::require_writable() const {
-  if (sqlite3_db_readonly(handle_, "main") == 0) return;
-  throw Exception(Code::read_only, std::string(file()) + " is read-only");
+void Connection::require_whole_pages() {
+  const std::int64_t page_bytes = number("PRAGMA page_size").value_or(1);
+  const auto is_ragged = [&] { return size_of(SQLITE_FCNTL_FILE_POINTER) % page_bytes != 0; };
+  // A checkpoint leaves it so for a moment, or until the next if the disk is full.
+  if (!is_ragged() || wal_bytes() != 0 || !is_ragged()) return;
+  if (size_of(SQLITE_FCNTL_FILE_POINTER) < number("PRAGMA page_count").value_or(0) * page_bytes) {
+    check(SQLITE_CORRUPT);
+  }
+}
+
+sqlite3_file* Connection::open_file(int which) {
+  sqlite3_file* file = nullptr;
+  sqlite3_file_control(handle_, "main", which, static_cast<void*>(&file));
+  return file != nullptr && file->pMethods != nullptr ? file : nullptr;
+}
+
+std::int64_t Connection::size_of(int which) {
+  sqlite3_int64 bytes = 0;
+  if (sqlite3_file* file = open_file(which)) check(file->pMethods->xFileSize(file, &bytes));
+  return bytes;
+}
+
+std::int64_t Connection::wal_bytes() { return size_of(SQLITE_FCNTL_JOURNAL_POINTER); }
+
+void Connection::sync_wal() {
+  sqlite3_file* wal = open_file(SQLITE_FCNTL_JOURNAL_POINTER);
+  if (wal_bytes() != 0) check(wal->pMethods->xSync(wal, SQLITE_SYNC_FULL));
 }
 
 void Connection::checkpoint_on_close(bool allowed) {
   sqlite3_db_config(handle_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, allowed ? 0 : 1, nullptr);
 }
 
-bool Connection::in_transaction() const { return sqlite3_get_autocommit(handle_) == 0; }
+bool Connection::in_transaction() const { return !guard_.has_lost_writes() && has_begun(handle_); }
+
 std::int64_t Connection::changes() const { return sqlite3_changes64(handle_); }
 std::int64_t Connection::total_changes() const { return sqlite3_total_changes64(handle_); }
 
@@ -158,8 +197,9 @@ std::string_view Connection::file() const {
 
 Scope::Scope(Connection& db, Access access) : db_(db), access_(access) {
   // A rollback that itself ran out of memory leaves its transaction open.
-  if (db_.in_transaction()) db_.run("ROLLBACK");
+  if (has_begun(db_.handle())) db_.run("ROLLBACK");
   db_.forget_fault();
+  db_.guard().set_lost_writes(false);
   if (access == Access::read) {
     db_.run("BEGIN");
   } else {
@@ -170,7 +210,7 @@ Scope::Scope(Connection& db, Access access) : db_(db), access_(access) {
 Scope::~Scope() {
   if (db_.was_lent()) reset_open_statements(db_.handle(), {});
   // A second try gets past a failure of the first to allocate, and so frees the lock.
-  for (int tries = 0; tries < 2 && db_.in_transaction(); ++tries) {
+  for (int tries = 0; tries < 2 && has_begun(db_.handle()); ++tries) {
     (void)attempt([&] { db_.run("ROLLBACK"); });
   }
 }

@@ -15,7 +15,11 @@
 #include "inorder/options.hpp"
 #include "model/text.hpp"
 
+struct sqlite3_file;
+
 namespace inorder::db {
+
+class Vfs;
 
 enum class Access : std::uint8_t {
   read,
@@ -77,17 +81,22 @@ class Connection {
 
   /// Throws the first environmental error since `forget_fault`, even if it was caught before.
   void rethrow_fault();
-  void forget_fault() { fault_.reset(); }
+  void forget_fault();
 
-  /// SQLite quietly opens a file that it may not write for reading only.
-  void require_writable() const;
+  /// SQLite notices a page that is missing, but reads the rest of a cut one as zeros.
+  void require_whole_pages();
+
+  std::int64_t wal_bytes();
+  void sync_wal();
 
   /// The last connection to close copies the WAL into the file, unless it is told not to.
   void checkpoint_on_close(bool allowed);
 
   void set_busy_timeout(Duration limit) { busy_timeout_ = limit; }
 
+  /// False once the transaction is rolled back, even if the app's SQL has since begun another.
   [[nodiscard]] bool in_transaction() const;
+
   [[nodiscard]] std::int64_t changes() const;
   [[nodiscard]] std::int64_t total_changes() const;
   [[nodiscard]] sqlite3* handle() const { return handle_; }
@@ -101,9 +110,14 @@ class Connection {
   Rows ours(Sql sql, std::span<const Parameter> parameters, bool copy);
   Statement prepare(std::string_view sql, Author author);
 
+  /// `which` is the file control that gives the file, or the WAL. Null and 0 if it is not open.
+  sqlite3_file* open_file(int which);
+  std::int64_t size_of(int which);
+
   Guard guard_;
   Duration busy_timeout_;
   std::chrono::steady_clock::time_point waiting_since_;
+  std::unique_ptr<Vfs> vfs_;  ///< None for a store in memory.
   std::unique_ptr<SQLite::Database> database_;
   sqlite3* handle_ = nullptr;
   std::unordered_map<const char*, Statement> our_statements_;

@@ -68,6 +68,7 @@ void back_up(Connection& source, const std::filesystem::path& copy, Options opti
   options = for_a_file(std::move(options));
   require_replaceable(copy, options);
   const ScratchFile scratch(copy);
+  ScratchFile::remove_abandoned(copy);
   copy_into(source, scratch.path(), options, progress);
   rename_durably(scratch.path(), copy);
 }

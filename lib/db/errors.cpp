@@ -49,7 +49,7 @@ Error describe_current() {
   } catch (const std::string& text) {
     return {Code::failed, text};
   } catch (const char* text) {
-    return {Code::failed, text};
+    return {Code::failed, text != nullptr ? text : "an unknown error"};
   } catch (const Error& error) {
     return error;
   } catch (...) {
@@ -69,8 +69,10 @@ Error current_error() noexcept {
 
 namespace db {
 
-Error error_of(sqlite3* handle, int status) {
-  Error error{code_of(status), sqlite3_errmsg(handle)};
+Error error_of(sqlite3* handle, int status, int number) {
+  const bool is_latest = (sqlite3_extended_errcode(handle) & 0xff) == (status & 0xff);
+  Error error{code_of(status), is_latest ? sqlite3_errmsg(handle) : sqlite3_errstr(status)};
+  if (number == 0) number = sqlite3_system_errno(handle);
   if (!is_environmental(error.code) || error.code == Code::no_memory) return error;
 
   if (error.code == Code::busy) {
@@ -79,8 +81,7 @@ Error error_of(sqlite3* handle, int status) {
     error.message = "its folder is read-only, and SQLite keeps its WAL there";
   } else if ((status & 0xff) == SQLITE_CORRUPT) {
     error.message += ": the file is damaged or cut short, so restore a backup";
-  } else if (const int number = sqlite3_system_errno(handle);
-             error.code == Code::io && number != 0) {
+  } else if (error.code == Code::io && number != 0) {
     error.message += ": " + std::generic_category().message(number);
     if (number == ENOSPC || number == EDQUOT || number == EFBIG) error.code = Code::full;
   }

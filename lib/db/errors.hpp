@@ -6,8 +6,8 @@ struct sqlite3;
 
 namespace inorder::db {
 
-/// Describes a failure that SQLite reported on this connection.
-Error error_of(sqlite3* handle, int status);
+/// Describes a failure that SQLite reported on this connection. `number` is its errno, if known.
+Error error_of(sqlite3* handle, int status, int number = 0);
 
 /// True of a failure of the machine, which is no handler's and no event's fault.
 bool is_environmental(Code code);

@@ -1,10 +1,15 @@
 #include "db/files.hpp"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
+#include <ctime>
+#include <memory>
 #include <mutex>
 #include <random>
 #include <system_error>
@@ -29,6 +34,38 @@ std::mutex& creation() {
   return mutex;
 }
 
+std::filesystem::path folder_of(const std::filesystem::path& file) {
+  return std::filesystem::absolute(file).parent_path();
+}
+
+void sync_folder_of(const std::filesystem::path& file) {
+  const std::filesystem::path folder = folder_of(file);
+  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (descriptor < 0) fail("sync", folder, errno);
+  const int number = fsync(descriptor) == 0 ? 0 : errno;
+  close(descriptor);
+  // EINVAL: this file system has no way to sync a folder.
+  if (number != 0 && number != EINVAL) fail("sync", folder, number);
+}
+
+/// The rest of each name in its folder that starts with this file's.
+std::vector<std::string> suffixes_of(const std::filesystem::path& file) {
+  // A `directory_iterator` ends the process if it cannot allocate.
+  const auto close = [](DIR* open) { closedir(open); };
+  const std::unique_ptr<DIR, decltype(close)> folder(opendir(folder_of(file).c_str()), close);
+  if (!folder) fail("list the folder of", file, errno);
+  const std::string stem = file.filename();
+  std::vector<std::string> suffixes;
+  while (const dirent* entry = readdir(folder.get())) {
+    const std::string_view name = entry->d_name;
+    if (name.starts_with(stem)) suffixes.emplace_back(name.substr(stem.size()));
+  }
+  return suffixes;
+}
+
+constexpr std::string_view scratch_mark = ".part-";
+constexpr std::array<std::string_view, 4> side_files{"", "-journal", "-wal", "-shm"};
+
 }  // namespace
 
 void require_file(const std::filesystem::path& file) {
@@ -51,19 +88,43 @@ void create_private(const std::filesystem::path& file) {
 }
 
 void rename_durably(const std::filesystem::path& from, const std::filesystem::path& to) {
-  const std::filesystem::path folder = std::filesystem::absolute(to).parent_path();
   if (rename(from.c_str(), to.c_str()) != 0) fail("write", to, errno);
-  const int descriptor = open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (descriptor < 0) fail("sync", folder, errno);
-  const int number = fsync(descriptor) == 0 ? 0 : errno;
-  close(descriptor);
-  // EINVAL: this file system has no way to sync a folder.
-  if (number != 0 && number != EINVAL) fail("sync", folder, number);
+  sync_folder_of(to);
+}
+
+void remove_beside(const std::filesystem::path& file,
+                   const std::function<bool(const std::string&)>& has_to_go) {
+  for (const std::string& suffix : suffixes_of(file)) {
+    if (!has_to_go(suffix)) continue;
+    const std::string name = file.string() + suffix;
+    if (unlink(name.c_str()) != 0 && errno != ENOENT) fail("remove", name, errno);
+  }
+  sync_folder_of(file);
+}
+
+bool ScratchFile::is_suffix(std::string_view suffix) {
+  if (!suffix.starts_with(scratch_mark)) return false;
+  const std::size_t end = suffix.find_first_not_of("0123456789", scratch_mark.size());
+  return end > scratch_mark.size() &&
+         std::ranges::count(side_files, suffix.substr(std::min(end, suffix.size()))) != 0;
+}
+
+void ScratchFile::remove_abandoned(const std::filesystem::path& stem) {
+  constexpr std::time_t hour = 3600;
+  for (const std::string& suffix : suffixes_of(stem)) {
+    const std::string name = stem.string() + suffix;
+    struct stat status{};
+    if (is_suffix(suffix) && stat(name.c_str(), &status) == 0 &&
+        status.st_mtime + hour < std::time(nullptr)) {
+      unlink(name.c_str());
+    }
+  }
 }
 
 ScratchFile::ScratchFile(const std::filesystem::path& stem) {
-  const std::string name = stem.string() + ".part-" + std::to_string(std::random_device()());
-  for (const char* suffix : {"", "-journal", "-wal", "-shm"}) names_.emplace_back(name + suffix);
+  const std::string name =
+      stem.string().append(scratch_mark) + std::to_string(std::random_device()());
+  for (const std::string_view side : side_files) names_.emplace_back(name + std::string(side));
   const std::lock_guard lock(creation());
   const int descriptor =
       open(name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);

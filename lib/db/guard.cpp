@@ -33,6 +33,8 @@ void Guard::install(sqlite3* handle) {
         return author == Author::library || author == Author::app ? 0 : 1;
       },
       this);
+  sqlite3_rollback_hook(
+      handle, [](void* guard) { static_cast<Guard*>(guard)->set_lost_writes(true); }, this);
 }
 
 int Guard::refuse(const char* why) {
@@ -42,6 +44,7 @@ int Guard::refuse(const char* why) {
 
 int Guard::authorize(int action, const char* first, const char* second) {
   if (author_ == Author::library) return SQLITE_OK;
+  if (action == SQLITE_SAVEPOINT && is_one_of(first, {"ROLLBACK"})) app_undoes_ = true;
   switch (action) {
     case SQLITE_READ:
     case SQLITE_SELECT:

@@ -39,6 +39,13 @@ class Guard {
   /// Why it last refused a statement.
   [[nodiscard]] const char* refusal() const { return refusal_; }
 
+  /// True if a rollback has taken writes of ours out of this transaction.
+  [[nodiscard]] bool has_lost_writes() const { return lost_writes_; }
+  void set_lost_writes(bool lost) { lost_writes_ = lost; }
+
+  /// True once the app has prepared a `ROLLBACK TO`. SQLite does not tell when one runs.
+  [[nodiscard]] bool app_undoes() const { return app_undoes_; }
+
  private:
   int authorize(int action, const char* first, const char* second);
   int authorize_pragma(const char* name, const char* value);
@@ -46,6 +53,8 @@ class Guard {
 
   Author author_;
   const char* refusal_ = "";
+  bool lost_writes_ = false;
+  bool app_undoes_ = false;
 };
 
 }  // namespace inorder::db

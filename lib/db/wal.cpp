@@ -5,12 +5,10 @@
 #include <string>
 
 #include "db/files.hpp"
+#include "db/format.hpp"
 
 namespace inorder::db {
 namespace {
-
-constexpr std::int64_t wal_header_bytes = 32;
-constexpr std::int64_t frame_header_bytes = 24;
 
 // A WAL that has already grown makes commits faster, so only one that a long reader or a huge
 // write has bloated is cut back.
@@ -35,6 +33,9 @@ void use_wal(Connection& db) {
 
 Wal::Wal(Connection& writer, const Options& options) : writer_(writer), options_(options) {
   writer_.script(usual_size_limit);
+  // A process that died between writing a commit and syncing it has left it visible. We would call
+  // its events duplicates, with nothing to write and so no sync.
+  if (options_.durability == Durability::full) writer_.sync_wal();
   sqlite3_wal_hook(
       writer_.handle(),
       [](void* self, sqlite3*, const char*, int pages) {
@@ -75,18 +76,20 @@ bool Wal::empty_out(const std::function<void()>& write) {
   }
   const std::optional<int> length = checkpoint();
   if (!length) return false;
+  // Pages in the cache still have what `Vfs` clears on the way to the file.
+  sqlite3_db_release_memory(writer_.handle());
 
   // The checkpoint alone leaves the old bytes. The write that starts the WAL again cuts them off.
   writer_.script("PRAGMA journal_size_limit = 0");
   const Result<> written = attempt(write);
   writer_.script(usual_size_limit);
   written.value();
+  writer_.sync_wal();  // SQLite cuts it after the commit's own sync.
 
-  const std::int64_t frame = writer_.number("PRAGMA page_size").value_or(0) + frame_header_bytes;
-  std::error_code unknown;
-  const auto size = std::filesystem::file_size(std::string(writer_.file()) + "-wal", unknown);
+  const std::int64_t frame =
+      writer_.number("PRAGMA page_size").value_or(0) + format::frame_header_bytes;
   const bool started_again = *length == 0 || pages_ <= *length;
-  return started_again && std::cmp_less_equal(size, wal_header_bytes + pages_ * frame);
+  return started_again && writer_.wal_bytes() <= format::wal_header_bytes + pages_ * frame;
 }
 
 }  // namespace inorder::db

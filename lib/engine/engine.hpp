@@ -23,6 +23,7 @@
 #include <deque>
 #include <exception>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -49,8 +50,19 @@ struct Work {
   Cause cause;
 };
 
-/// The errors of handler runs that ended an earlier try at this write, by a digest of the run.
-using FatalRuns = std::map<std::uint64_t, std::string>;
+/// The handler runs that ended earlier tries at this write.
+struct FatalRuns {
+  std::map<std::uint64_t, std::string> errors{};  ///< By a digest of the run.
+  std::set<RuleId> rules{};
+  std::uint64_t furthest = 0;  ///< The most runs that one try has made.
+  std::uint64_t wasted = 0;    ///< The runs of all those tries.
+
+  /// Each costs a new try, so many would take quadratic time. Past this point the write starts no
+  /// more due work, and leaves the events of those rules to the next.
+  [[nodiscard]] bool are_too_many_after(std::uint64_t runs) const {
+    return errors.size() >= 16 && wasted > 512'000 && runs >= furthest;
+  }
+};
 
 /// Thrown when a handler has ended the whole transaction. The write begins again, and that run
 /// then counts as failed.
@@ -91,8 +103,8 @@ struct Engine {
   void require_whole() {
     if (broken) std::rethrow_exception(broken);
     tables.db.rethrow_fault();
-    if (!tables.db.in_transaction()) {
-      throw Exception(Code::sql, "the app's SQL rolled the whole transaction back");
+    if (!tables.is_whole()) {
+      throw Exception(Code::sql, "the app's SQL rolled back the store's own writes");
     }
   }
 };

@@ -36,12 +36,15 @@ void call(Engine& engine, Run& run) {
 void run_handler(Engine& engine, Run& run) {
   if (!run.subject.rule.handle) return;
   ++engine.runs;
-  if (!engine.fatal_runs.empty()) {
-    const auto fatal = engine.fatal_runs.find(digest_of(engine, run.subject));
-    if (fatal != engine.fatal_runs.end()) {
-      run.error = fatal->second;
-      return;
+  FatalRuns& fatal = engine.fatal_runs;
+  if (fatal.rules.contains(run.subject.rule.id)) {
+    const auto known = fatal.errors.find(digest_of(engine, run.subject));
+    if (known != fatal.errors.end()) {
+      run.error = known->second;
+    } else if (fatal.are_too_many_after(engine.runs)) {
+      run.retry_in = Duration(1);
     }
+    if (!run.succeeded()) return;
   }
 
   tables::Tables& tables = engine.tables;
@@ -50,9 +53,12 @@ void run_handler(Engine& engine, Run& run) {
   call(engine, run);
   savepoint.leave();
   if (engine.broken) std::rethrow_exception(engine.broken);
-  if (!tables.db.in_transaction()) {
-    engine.fatal_runs[digest_of(engine, run.subject)] =
-        run.error.value_or("its SQL rolled the whole transaction back");
+  if (!tables.is_whole()) {
+    fatal.errors[digest_of(engine, run.subject)] =
+        run.error.value_or("its SQL rolled back the store's own writes");
+    fatal.rules.insert(run.subject.rule.id);
+    fatal.furthest = std::max(fatal.furthest, engine.runs);
+    fatal.wasted += engine.runs;
     throw Redo();
   }
   if (run.succeeded() && savepoint.broke_foreign_key()) run.error = "FOREIGN KEY constraint failed";

@@ -144,7 +144,7 @@ void run_due(Engine& engine) {
       heads.emplace_back(*due, rule);
   }
   // Work never makes a rule's first deadline earlier, so a head that is still first is the next.
-  while (!heads.empty()) {
+  while (!heads.empty() && !engine.fatal_runs.are_too_many_after(engine.runs)) {
     const auto head =
         std::ranges::min_element(heads, {}, [](const auto& each) { return each.first; });
     const std::optional<tables::Due> due = table.first_due(head->second);

@@ -1,5 +1,6 @@
 #include "store/committer.hpp"
 
+#include "db/files.hpp"
 #include "engine/loop.hpp"
 #include "engine/prune.hpp"
 #include "model/time.hpp"
@@ -80,7 +81,10 @@ bool Committer::scrub() {
     if (tries == 2 || !db_->wait_for_lock(tries)) return false;
   }
   // If another process has erased more since, that is still to be cleared.
-  set_erasures([&, cleared = erasures] { return erasures == cleared ? 0 : erasures; });
+  set_erasures([&, cleared = erasures] {
+    if (!db::in_memory(options_)) remove_migration_copies(file_);
+    return erasures == cleared ? 0 : erasures;
+  });
   return true;
 }
 

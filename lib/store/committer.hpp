@@ -31,7 +31,7 @@ class Committer {
  private:
   Receipt commit(const Body& body, engine::FatalRuns& fatal_runs);
 
-  /// Clears erased text from the WAL. False if a reader prevents it.
+  /// Clears erased text from the WAL and from our copies. False if a reader prevents it.
   bool scrub();
 
   const Options& options_;

@@ -1,6 +1,7 @@
 #include "store/upgrade.hpp"
 
 #include <algorithm>
+#include <cstdio>
 
 #include "db/copy.hpp"
 #include "db/errors.hpp"
@@ -69,7 +70,9 @@ std::vector<MigrationStep> look(db::Connection& db, const Options& options,
                                 std::span<const std::string_view> library_steps) {
   const db::Scope snapshot(db, db::Access::read);
   tables::Schema schema(db);
-  if (schema.format() == 0) {
+  const auto format = schema.format();
+  db.require_whole_pages();
+  if (format == 0) {
     schema.require_utf8();
     if (!options.create) schema.require_current();
   }
@@ -78,14 +81,18 @@ std::vector<MigrationStep> look(db::Connection& db, const Options& options,
 
 bool is_missing(const MigrationStep& step) { return !step.applied_at; }
 
+std::string suffix_of_copy(std::size_t library_steps, std::size_t app_steps) {
+  return ".before-" + std::to_string(library_steps) + "-" + std::to_string(app_steps) + ".bak";
+}
+
 std::filesystem::path back_up_before(db::Connection& db, const Options& options,
                                      const std::vector<MigrationStep>& steps) {
   const auto next = [&](std::string_view owner) {
-    return std::to_string(std::ranges::count_if(
-        steps, [&](const MigrationStep& step) { return step.owner == owner && step.applied_at; }));
+    return std::ranges::count_if(
+        steps, [&](const MigrationStep& step) { return step.owner == owner && step.applied_at; });
   };
   std::filesystem::path copy =
-      std::string(db.file()) + ".before-" + next(library_owner) + "-" + next(app_owner) + ".bak";
+      std::string(db.file()) + suffix_of_copy(next(library_owner), next(app_owner));
   db::Connection source(db.file(), options, db::Access::read);
   db::back_up(source, copy, options, {});
   return copy;
@@ -131,7 +138,6 @@ Migrated upgrade(db::Connection& db, const Options& options,
   db.checkpoint_on_close(false);
   Migrated result{look(db, options, library_steps)};
   db.checkpoint_on_close(true);
-  db.require_writable();
   db::use_wal(db);
   if (std::ranges::none_of(result.steps, is_missing)) return result;
 
@@ -156,6 +162,21 @@ Migrated upgrade(db::Connection& db, const Options& options,
   schema.enforce_foreign_keys(true);
   for (const std::size_t at : ran) result.steps[at].ran = true;
   return result;
+}
+
+void remove_migration_copies(const std::string& file) {
+  db::remove_beside(file, [](const std::string& suffix) {
+    unsigned short library = 0;
+    unsigned short app = 0;
+    // A copy from before our first migration has no events.
+    if (std::sscanf(suffix.c_str(), ".before-%4hu-%4hu", &library, &app) != 2 || library == 0 ||
+        library > tables::library_migrations().size()) {
+      return false;
+    }
+    const std::string copy = suffix_of_copy(library, app);
+    return suffix == copy ||
+           (suffix.starts_with(copy) && db::ScratchFile::is_suffix(suffix.substr(copy.size())));
+  });
 }
 
 }  // namespace store

@@ -21,4 +21,7 @@ std::unique_ptr<db::Connection> open_for_writing(const std::filesystem::path& fi
 Migrated upgrade(db::Connection& db, const Options& options,
                  std::span<const std::string_view> library_steps = tables::library_migrations());
 
+/// Removes the copies that `upgrade` has made of this file. Call it while holding the write lock.
+void remove_migration_copies(const std::string& file);
+
 }  // namespace inorder::store

@@ -45,6 +45,16 @@ void Tables::keep_up_now_and_then() {
   }
 }
 
+bool Tables::is_whole() {
+  if (db.guard().app_undoes() && db.in_transaction()) {
+    const std::pair written(log.last(), steps.last());
+    log.load();
+    steps.load();
+    if (written != std::pair(log.last(), steps.last())) db.guard().set_lost_writes(true);
+  }
+  return db.in_transaction();
+}
+
 bool Tables::has_long_tail() const {
   return data_version_ && std::max(ids.behind(), marks.behind()) > flush_every_ / 8;
 }

@@ -31,6 +31,9 @@ struct Tables {
   /// Like `keep_up`, but only once many steps have passed. It bounds a long write's memory.
   void keep_up_now_and_then();
 
+  /// False if the app's SQL has rolled back the transaction, or to a savepoint before our writes.
+  bool is_whole();
+
   /// True if the next process to open the file would have a long tail to read.
   [[nodiscard]] bool has_long_tail() const;
   void flush();
