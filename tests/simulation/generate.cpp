@@ -276,6 +276,19 @@ Case calmed(Case run) {
   return run;
 }
 
+Case pruned_and_resent(Case run) {
+  for (RuleSpec& rule : run.rules) rule.erase = false;
+  Write again{.at = 10 * day};
+  for (Write& write : run.writes) {
+    std::erase_if(write.calls, [](const Call& call) { return call.what != Do::ingest; });
+    again.calls.insert(again.calls.end(), write.calls.begin(), write.calls.end());
+    write.prune = 1;
+  }
+  run.writes.push_back({.at = again.at, .prune = 1});
+  run.writes.push_back(again);
+  return run;
+}
+
 Case shuffled(Case run, std::uint64_t seed) {
   Dice(seed).disorder(run.writes, std::ssize(run.writes));
   return run;

@@ -13,6 +13,9 @@ Case generate(std::uint64_t seed);
 /// of its own: then the order of arrival must not matter to who holds a key.
 Case calmed(Case run);
 
+/// The case with no operator, a prune after each write, and then all of its events again.
+Case pruned_and_resent(Case run);
+
 /// The same writes in another order.
 Case shuffled(Case run, std::uint64_t seed);
 

@@ -51,6 +51,10 @@ void sweep(std::uint64_t stride, Case (*make)(std::uint64_t),
 
 TEST(Simulation, TheStoreAgreesWithTheModelAndKeepsItsPromises) { sweep(1, generate, simulate); }
 
+TEST(Simulation, PruningNeverMakesAHandlerRunThatWouldNotHave) {
+  sweep(3, [](std::uint64_t seed) { return pruned_and_resent(generate(seed)); }, simulate);
+}
+
 TEST(Simulation, HoldersDoNotDependOnTheOrderOfArrivalOrOnThreads) {
   sweep(20, [](std::uint64_t seed) { return calmed(generate(seed)); }, race);
 }
