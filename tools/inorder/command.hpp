@@ -103,6 +103,6 @@ Command prune_command();
 Command backup_command();
 Command verify_command();
 Command migrate_command();
-[[gnu::weak]] Command check_command();
+Command check_command();
 
 }  // namespace inorder::cli

@@ -20,7 +20,6 @@ std::vector<Command> all_commands() {
        {ingest_command, tick_command, status_command, explain_command, tail_command, retry_command,
         discard_command, skip_command, reset_command, erase_command, replay_command, prune_command,
         backup_command, verify_command, migrate_command, check_command}) {
-    if (describe == nullptr) continue;
     Command& command = commands.emplace_back(describe());
     command.arguments.push_back({"--now", "TIME", "Set the clock, as in 2026-01-01T12:00:00Z"});
     command.arguments.push_back({"--json", "", "Print JSON, for programs"});

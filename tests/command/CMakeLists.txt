@@ -1,0 +1,6 @@
+if(NOT TARGET inorder_command)
+  return()
+endif()
+inorder_test(command)
+add_dependencies(command_test inorder_command)
+target_compile_definitions(command_test PRIVATE INORDER_COMMAND="$<TARGET_FILE:inorder_command>")
