@@ -13,7 +13,7 @@
 #include "faults/disk.hpp"
 #include "inorder/migrate.hpp"
 #include "support/app.hpp"
-#include "support/effort.hpp"
+#include "support/trials.hpp"
 
 namespace inorder::test {
 namespace {
@@ -184,7 +184,7 @@ TEST_F(Erased, TextIsGoneWhereverItsRowHasBeenMoved) {
   on("sorted").key(under("sorted")).highest(&Note::number).window(8s).apply();
   constexpr std::uint64_t things = 120;
 
-  const std::uint64_t rounds = tries_every_fault() ? 40 : 5;
+  const std::uint64_t rounds = trials(5, 40);
   for (std::uint64_t round = 0; round < rounds; ++round) {
     std::mt19937_64 random(fault_seed() + round);
     for (int second = 0; second < 20; ++second, clock.pass(1s)) {

@@ -8,14 +8,10 @@
 
 #include "faults/fault.hpp"
 #include "faults/load.hpp"
-#include "support/effort.hpp"
+#include "support/trials.hpp"
 
 namespace inorder::test {
 namespace {
-
-void require(bool holds, const std::string& otherwise) {
-  if (!holds) throw std::runtime_error(otherwise);
-}
 
 template <class Source>
 Lines verified_contents(Source& store) {
@@ -101,7 +97,7 @@ std::vector<std::int64_t> share_of(std::int64_t count, std::size_t quick) {
   std::vector<std::int64_t> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 1);
   std::ranges::shuffle(numbers, std::mt19937_64(fault_seed() + count));
-  if (!tries_every_fault()) numbers.resize(std::min(numbers.size(), quick));
+  numbers.resize(trials(quick, numbers.size()));
   return numbers;
 }
 
@@ -131,7 +127,7 @@ std::vector<Cut> cuts(Loss loss, std::uint64_t seed, Durability durability, bool
 TEST(PowerCut, LosesNothingThatWasAcknowledged) {
   std::size_t tried = 0;
   for (const Loss loss : {Loss::nothing, Loss::everything, Loss::reordered, Loss::torn}) {
-    const std::uint64_t rounds = tries_every_fault() && loss > Loss::everything ? 10 : 1;
+    const std::uint64_t rounds = loss > Loss::everything ? trials(1, 10) : 1;
     for (std::uint64_t seed = fault_seed(); seed < fault_seed() + rounds; ++seed) {
       const std::vector<Cut> all = cuts(loss, seed, Durability::full, false);
       for (const std::int64_t nth : share_of(std::ssize(all), 15)) {
