@@ -52,16 +52,16 @@ void IdTree::add_to_bucket(std::span<const IdEntry> entries, int bits) {
   const std::uint64_t bucket = bucket_of(entries.front().print, bits);
   std::vector<IdEntry> merged(entries.begin(), entries.end());
   if (db::Rows row = db_.query(select_bucket, bucket); row.next()) {
-    each_entry(row.text(0), [&](const IdEntry& entry) { merged.push_back(entry); });
+    each_entry(row.text(0), [&](const IdEntry& entry) {
+      if (is_live_(entry.ordinal)) merged.push_back(entry);
+    });
   }
   std::ranges::inplace_merge(merged, merged.begin() + std::ssize(entries));
 
   // Buckets fill at one rate, so their sizes differ, or all would overflow in the same commit.
   const std::size_t most = capacity_ + (bucket * 0x9e3779b97f4a7c15 >> 40) % capacity_;
   if (merged.size() > most && bits + child_bits <= print_bits) {
-    std::erase_if(merged, [&](const IdEntry& entry) { return !is_live_(entry.ordinal); });
-    // Only a crowd of live entries goes down, so that the tree stops growing as ids are forgotten.
-    if (merged.size() > most * 3 / 4) distribute(std::exchange(merged, {}), bits + child_bits);
+    distribute(std::exchange(merged, {}), bits + child_bits);
   }
   db_.run("INSERT OR REPLACE INTO inorder_id_buckets VALUES (?, ?)", bucket, Blob{encode(merged)});
 }

@@ -30,7 +30,8 @@ class IdTree {
 
   static std::size_t root_of(std::uint64_t print) { return print >> (print_bits - root_bits); }
 
-  /// A bucket holds from `capacity` to twice that. `is_live` says which entries are still wanted.
+  /// A bucket holds from `capacity` to twice that. Whenever it is written, it loses the entries
+  /// that `is_live` denies.
   IdTree(db::Connection& db, std::size_t capacity, std::function<bool(Ordinal)> is_live)
       : db_(db), capacity_(capacity), is_live_(std::move(is_live)) {}
 
