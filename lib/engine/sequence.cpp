@@ -83,14 +83,31 @@ std::optional<std::int64_t> least_live_number(Engine& engine, std::string_view k
   return least;
 }
 
+std::optional<std::int64_t> awaited_by(tables::Tables& tables, std::string_view key,
+                                       const std::optional<tables::GapWaiter>& waiter) {
+  if (!waiter) return std::nullopt;
+  const std::optional<Mark> mark = tables.marks.find(key);
+  if (mark && mark->version.size() != 1) return std::nullopt;
+  return next_number(tables, key, mark, waiter->first);
+}
+
+/// Wakes the first of ours that waits at or below a number, since deciding it leads here again,
+/// and all of other processes' before it. True if there was one of ours.
+bool wake_turn(Engine& engine, std::string_view key, std::int64_t number, Cause cause) {
+  std::vector<tables::HeldRef> turns;
+  engine.tables.held.each_placed(key, Reason::gap, place_of(number),
+                                 [&](const tables::HeldRef& ref) {
+                                   turns.push_back(ref);
+                                   return !engine.rules.serves(ref.rule);
+                                 });
+  for (const tables::HeldRef& ref : turns) wake(engine, ref, cause);
+  return !turns.empty() && engine.rules.serves(turns.back().rule);
+}
+
 }  // namespace
 
 std::optional<std::int64_t> awaited_number(tables::Tables& tables, std::string_view key) {
-  const std::optional<std::int64_t> first = tables.held.first_of_waiter(key);
-  if (!first) return std::nullopt;
-  const std::optional<Mark> mark = tables.marks.find(key);
-  if (mark && mark->version.size() != 1) return std::nullopt;
-  return next_number(tables, key, mark, *first);
+  return awaited_by(tables, key, tables.held.lowest_waiter(key));
 }
 
 void load_turn(Engine& engine, const Policy& policy, Claim& claim, const Held* before,
@@ -155,20 +172,10 @@ void skip_gap(Engine& engine, const Gap& gap) {
 }
 
 void follow_sequence(Engine& engine, std::string_view key) {
+  const std::optional<tables::GapWaiter> lowest = engine.tables.held.lowest_waiter(key);
   for (Cause cause = Cause::woken;; cause = Cause::released) {
-    const std::optional<std::int64_t> next = awaited_number(engine.tables, key);
-    if (!next) return;
-
-    // One of ours at a time, since deciding it leads here again.
-    std::vector<tables::HeldRef> turns;
-    engine.tables.held.each_placed(key, Reason::gap, place_of(*next),
-                                   [&](const tables::HeldRef& ref) {
-                                     turns.push_back(ref);
-                                     return !engine.rules.serves(ref.rule);
-                                   });
-    for (const tables::HeldRef& ref : turns) wake(engine, ref, cause);
-    if (!turns.empty() && engine.rules.serves(turns.back().rule)) return;
-
+    const std::optional<std::int64_t> next = awaited_by(engine.tables, key, lowest);
+    if (!next || (lowest->number <= *next && wake_turn(engine, key, *next, cause))) return;
     if (!engine.tables.held.has_overdue(key, place_of(*next))) return;
     const std::optional<Gap> gap = lowest_gap(engine, key);
     if (!gap) return;

@@ -92,6 +92,7 @@ std::vector<Held> HeldTable::of_event(Ordinal ordinal) {
 void HeldTable::write(db::Sql sql, const Held& h) {
   maybe_any_ = true;
   if (h.flags.asked_to_wait) maybe_asking_ = true;
+  if (h.flags.timed_out) maybe_overdue_ = true;
   db_.run(sql, h.ordinal, h.rule, h.verdict, h.reason, or_null(h.key), VersionColumn(h.version),
           h.place.empty() ? Parameter() : Blob{h.place}, h.first, or_null(h.waits_for),
           h.waits_for.empty() ? Parameter() : h.need, or_null(h.beaten_by), h.deferred_at,
@@ -219,19 +220,27 @@ bool HeldTable::has_number(std::string_view key, std::int64_t first, std::int64_
                              key, first, last);
 }
 
-std::optional<std::int64_t> HeldTable::first_of_waiter(std::string_view key) {
+std::optional<GapWaiter> HeldTable::lowest_waiter(std::string_view key) {
   if (!any()) return std::nullopt;
-  return db_.number("SELECT first FROM inorder_held WHERE key = ? AND reason = 8 AND place >= x''",
-                    key);
+  db::Rows row = db_.query(
+      "SELECT version, first FROM inorder_held WHERE key = ? AND reason = 8 AND place >= x''"
+      " ORDER BY place",
+      key);
+  if (!row.next()) return std::nullopt;
+  return GapWaiter{row.integer(0), row.integer(1)};
 }
 
 bool HeldTable::has_overdue(std::string_view key, std::string_view above) {
-  return db_
-      .number(
-          "SELECT 1 FROM inorder_held INDEXED BY inorder_held_overdue"
-          " WHERE key = ? AND reason = 8 AND flags & 1 AND place > ?",
-          key, Blob{above})
-      .has_value();
+  if (!maybe_overdue_) {
+    maybe_overdue_ = db_.number(
+                            "SELECT 1 FROM inorder_held INDEXED BY inorder_held_overdue"
+                            " WHERE reason = 8 AND flags & 1")
+                         .has_value();
+  }
+  return *maybe_overdue_ && db_.number(
+                                "SELECT 1 FROM inorder_held INDEXED BY inorder_held_overdue"
+                                " WHERE key = ? AND reason = 8 AND flags & 1 AND place > ?",
+                                key, Blob{above});
 }
 
 std::optional<Due> HeldTable::first_due(RuleId rule) {

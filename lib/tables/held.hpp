@@ -18,6 +18,11 @@ struct HeldRef {
   Reason reason = Reason::none;
 };
 
+struct GapWaiter {
+  std::int64_t number = 0;
+  std::int64_t first = 0;  ///< Of its sequence.
+};
+
 struct Due {
   Time at{};  ///< `Time::min()` if it was woken.
   Ordinal ordinal = 0;
@@ -37,7 +42,7 @@ class HeldTable {
   explicit HeldTable(db::Connection& db) : db_(db) {}
 
   /// Call it as each transaction begins.
-  void forget() { maybe_any_ = maybe_asking_ = std::nullopt; }
+  void forget() { maybe_any_ = maybe_asking_ = maybe_overdue_ = std::nullopt; }
 
   /// False if nothing is pending, which spares most questions.
   bool any();
@@ -89,8 +94,8 @@ class HeldTable {
   /// True if an event is pending under a key with a number in this range.
   bool has_number(std::string_view key, std::int64_t first, std::int64_t last);
 
-  /// The first number of a sequence, if an event waits at a gap in it.
-  std::optional<std::int64_t> first_of_waiter(std::string_view key);
+  /// Of the events that wait at a gap in a sequence, the one with the least number.
+  std::optional<GapWaiter> lowest_waiter(std::string_view key);
 
   /// True if an event above this place has waited out its time-out at a gap.
   bool has_overdue(std::string_view key, std::string_view above);
@@ -107,6 +112,7 @@ class HeldTable {
   db::Connection& db_;
   std::optional<bool> maybe_any_;
   std::optional<bool> maybe_asking_;
+  std::optional<bool> maybe_overdue_;
 };
 
 }  // namespace inorder::tables

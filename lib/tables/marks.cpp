@@ -23,6 +23,7 @@ void Marks::forget() {
 
 void Marks::catch_up() {
   if (current_) return;
+  absent_.clear();
   const bool lost = seen_ < state_.marks_through || resets_ != state_.resets;
   if (lost || sweeping_through_ <= state_.marks_through) {
     sweeping_through_.reset();
@@ -46,10 +47,13 @@ void Marks::catch_up() {
 
 std::optional<Mark> Marks::look_up(std::string_view key) {
   if (const auto found = cache_.find(key); found != cache_.end()) return found->second;
-  if (state_.marks_through == 0) return std::nullopt;
+  if (state_.marks_through == 0 || key == absent_) return std::nullopt;
   db::Rows row =
       db_.query("SELECT version, ordinal, rule, kind, head FROM inorder_marks WHERE key = ?", key);
-  if (!row.next()) return std::nullopt;
+  if (!row.next()) {
+    absent_ = key;
+    return std::nullopt;
+  }
   const Mark mark = read_mark(row, 0);
   if (weight_ < flush_every_) put(key, mark);
   return mark;
@@ -65,6 +69,7 @@ void Marks::put(std::string_view key, const Mark& mark) {
     found->second = mark;
   } else {
     cache_.emplace(key, mark);
+    absent_.clear();
     weight_ += weight_of(key);
   }
 }

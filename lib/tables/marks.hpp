@@ -62,6 +62,7 @@ class Marks {
 
   TextMap<Mark> cache_;     ///< One whose head is above `marks_through` is not yet written.
   std::size_t weight_ = 0;  ///< Its entries, with a long key counting as several.
+  std::string absent_;      ///< The key last not found, which is usually the next to be set.
   bool current_ = false;
   Step seen_ = -1;  ///< Unless it is current, the last step that the cache has.
   std::int64_t resets_ = 0;
