@@ -62,7 +62,18 @@ struct ThrowError : boost::outcome_v2::policy::base {
 
 /// A value or an `Error`. Test it with `if (result)`; `value()` throws `Exception` on an error.
 template <class T = void>
-using Result = boost::outcome_v2::basic_result<T, Error, detail::ThrowError>;
+class [[nodiscard]] Result : public boost::outcome_v2::basic_result<T, Error, detail::ThrowError> {
+  using Base = boost::outcome_v2::basic_result<T, Error, detail::ThrowError>;
+
+ public:
+  using Base::Base;
+
+  decltype(auto) value() & { return Base::value(); }
+  decltype(auto) value() const& { return Base::value(); }
+
+  /// By value, where Outcome gives a reference: `for (auto& x : call().value())` must not dangle.
+  T value() && { return static_cast<Base&&>(*this).value(); }
+};
 
 using boost::outcome_v2::success;
 

@@ -168,7 +168,7 @@ class [[nodiscard("a rule does nothing until .apply(...) is called")]] RuleBuild
                   "apply: the handler must take (inorder::Transaction&, const T&) and "
                   "return void or inorder::Result<>");
     if constexpr (fits) {
-      rule_.handle = [handler](Transaction& tx, const Claim& claim) mutable {
+      rule_.handle = [handler = std::move(handler)](Transaction& tx, const Claim& claim) mutable {
         detail::call(handler, tx, *std::any_cast<const Decoded&>(claim.decoded));
       };
     }

@@ -66,7 +66,7 @@ class Rules {
   template <std::invocable<Transaction&> Handler>
   Result<> handle(std::string_view name, Handler handler) {
     return attempt([&] {
-      named(name).handle = [handler](Transaction& tx, const Claim&) mutable {
+      named(name).handle = [handler = std::move(handler)](Transaction& tx, const Claim&) mutable {
         detail::call(handler, tx);
       };
     });

@@ -49,6 +49,7 @@ class Row {
   /// These throw if the column is NULL or holds another kind of value. `real` also takes an
   /// integer, and `text` also takes a number or a BLOB.
   [[nodiscard]] std::int64_t integer(std::size_t column) const;
+  [[nodiscard]] Time time(std::size_t column) const { return Time(Duration(integer(column))); }
   [[nodiscard]] double real(std::size_t column) const;
   [[nodiscard]] std::string text(std::size_t column) const;
 

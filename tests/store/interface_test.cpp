@@ -19,6 +19,17 @@ TEST(Keys, DifferentPartsNeverMakeOneKey) {
   EXPECT_THROW(key("a", ""), Exception);
 }
 
+TEST(Results, ATemporaryGivesItsValueAwaySoThatALoopOverItIsSafe) {
+  const auto make = []() -> Result<Lines> { return Lines{"a"}; };
+  static_assert(std::is_same_v<decltype(make().value()), Lines>);
+  const auto pass_on = [&]() -> Result<int> {
+    BOOST_OUTCOME_TRYV(make());
+    BOOST_OUTCOME_TRYV(Result<>(Error{.code = Code::busy}));
+    return 1;
+  };
+  EXPECT_EQ(code_of(pass_on()), Code::busy);
+}
+
 TEST(Hash, GivesThePublishedValueOfSipHash) {
   const Digest digest = hash({0x0706050403020100, 0x0f0e0d0c0b0a0908}, "");
   EXPECT_EQ(digest.low, 0xe6a825ba047f81a3);
@@ -33,7 +44,8 @@ TEST_F(Interface, AWriteWhoseBodyFailsLeavesNothing) {
     return Error{.message = "changed my mind"};
   });
   ASSERT_EQ(code_of(failed), Code::failed);
-  EXPECT_EQ(store().read([](Reader& reader) { return reader.position("broker"); }).value(), std::nullopt);
+  EXPECT_EQ(store().read([](Reader& reader) { return reader.position("broker"); }).value(),
+            std::nullopt);
   EXPECT_EQ(send("note", "a", "e1").events[0].decisions.at(0).verdict, Verdict::applied);
   EXPECT_THAT(sql("SELECT ordinal FROM inorder_log"), ElementsAre("1"));
 }
@@ -41,8 +53,8 @@ TEST_F(Interface, AWriteWhoseBodyFailsLeavesNothing) {
 TEST_F(Interface, CallingTheStoreFromAHandlerIsAnErrorNotADeadlock) {
   std::vector<std::optional<Code>> codes;
   on("note").apply([&](Transaction&, const Note&) {
-    codes = {code_of(store().tick()), code_of(store().read([](Reader&) {})), code_of(store().next_deadline()),
-             code_of(Store::open(file, {}, options))};
+    codes = {code_of(store().tick()), code_of(store().read([](Reader&) {})),
+             code_of(store().next_deadline()), code_of(Store::open(file, {}, options))};
   });
   send("note", "a");
   EXPECT_THAT(codes, ElementsAre(Code::bad_call, Code::bad_call, Code::bad_call, Code::bad_call));
@@ -78,9 +90,11 @@ TEST_F(Interface, ConsumeResumesAtTheEventWhoseEffectFailed) {
 
 TEST_F(Interface, SqlIsCheckedForItsParametersStatementsAndQuotes) {
   const auto error_of = [&](const auto& body) { return store().write(body).error().message; };
-  EXPECT_THAT(error_of([](Batch& b) { b.exec("INSERT INTO ran VALUES (?, ?)", 1); }), HasSubstr("2 parameters"));
+  EXPECT_THAT(error_of([](Batch& b) { b.exec("INSERT INTO ran VALUES (?, ?)", 1); }),
+              HasSubstr("2 parameters"));
   EXPECT_THAT(error_of([](Batch& b) { b.exec("SELECT 1; SELECT 2"); }), HasSubstr("one statement"));
-  EXPECT_THAT(error_of([](Batch& b) { b.exec("SELECT \"paylod\" FROM ran"); }), HasSubstr("no such column"));
+  EXPECT_THAT(error_of([](Batch& b) { b.exec("SELECT \"paylod\" FROM ran"); }),
+              HasSubstr("no such column"));
   write([](Batch& batch) {
     EXPECT_EQ(batch.exec("INSERT INTO ran VALUES (1, ?); -- a comment", Blob{}), 1);
     EXPECT_EQ(batch.exec("SELECT 1"), 0);
@@ -92,9 +106,12 @@ TEST_F(Interface, SqlIsCheckedForItsParametersStatementsAndQuotes) {
 }
 
 TEST_F(Interface, APayloadIsTextOnlyIfItIsUtf8WithoutNul) {
-  for (const std::string& payload : {std::string("ünïcödé and ASCII"), std::string("12345678\xff"), std::string("1234\0005678", 9)}) {
+  for (const std::string& payload : {std::string("ünïcödé and ASCII"), std::string("12345678\xff"),
+                                     std::string("1234\0005678", 9)}) {
     const Ordinal ordinal = send("note", payload).events[0].ordinal;
-    EXPECT_EQ(store().read([&](Reader& reader) { return reader.event_at(ordinal)->payload; }).value(), payload);
+    EXPECT_EQ(
+        store().read([&](Reader& reader) { return reader.event_at(ordinal)->payload; }).value(),
+        payload);
   }
   EXPECT_THAT(sql("SELECT typeof(payload) FROM inorder_log"), ElementsAre("text", "blob", "blob"));
 }
@@ -111,7 +128,9 @@ TEST_F(Interface, AFurtherConnectionWritesTheAppsTablesButNotOurs) {
 
 TEST_F(Interface, OnOpenGivesEveryConnectionTheAppsFunctions) {
   options.on_open = [](SQLite::Database& db) { db.exec("CREATE TEMP VIEW answer AS SELECT 42"); };
-  const auto ask = [](Reader& reader) { return reader.query("SELECT * FROM answer").at(0).integer(0); };
+  const auto ask = [](Reader& reader) {
+    return reader.query("SELECT * FROM answer").at(0).integer(0);
+  };
   EXPECT_EQ(store().read(ask).value(), 42);
   write([&](Batch& batch) { EXPECT_EQ(ask(batch), 42); });
 }
@@ -145,7 +164,8 @@ TEST_F(Repair, SkipAndDiscardBothPassNumbers) {
     EXPECT_EQ(batch.skip("s:s").last, 2);
   });
   EXPECT_THAT(ran(), ElementsAre("s 3", "s 5"));
-  EXPECT_THAT(sql("SELECT first, last, skipped FROM inorder_gaps ORDER BY 1"), ElementsAre("1|2|1", "4|4|1"));
+  EXPECT_THAT(sql("SELECT first, last, skipped FROM inorder_gaps ORDER BY 1"),
+              ElementsAre("1|2|1", "4|4|1"));
   EXPECT_THAT(sql("SELECT action FROM inorder_actions"), ElementsAre("discard", "skip"));
 }
 
@@ -249,7 +269,9 @@ TEST_F(Pruning, WithKeepTheFileStopsGrowing) {
       write([&](Batch& batch) {
         for (int count = 0; count < 200; ++count, ++number) {
           const std::string id = std::to_string(number);
-          if (number % 97 != 0) batch.ingest({"part", std::to_string(number % 4) + " " + std::to_string(number / 4), id});
+          if (number % 97 != 0)
+            batch.ingest(
+                {"part", std::to_string(number % 4) + " " + std::to_string(number / 4), id});
         }
         batch.advance("cursor", number);
       });
