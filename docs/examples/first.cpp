@@ -3,7 +3,7 @@
 
 using inorder::Event, inorder::Transaction;
 
-int main() {
+int main() try {
   const auto order = [](const Event& e) { return inorder::key("order", e.payload); };
 
   inorder::Rules rules;
@@ -26,4 +26,7 @@ int main() {
   for (const inorder::Row& row : rows.value()) {
     std::cout << "order " << row.text(0) << " is " << row.text(1) << '\n';  // order 17 is paid
   }
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }

@@ -44,14 +44,16 @@ void add_rules(Rules& rules, int writer) {
 /// Calls `write(body)` until every writer has made its quota. Sends each event twice.
 template <class Write>
 void contend(int writer, Write write) {
-  bool all_done = false;
-  for (int turn = 0; !all_done; ++turn) {
-    write([&](Batch& batch) {
+  for (int turn = 0;; ++turn) {
+    bool all_done = false;
+    const auto body = [&](Batch& batch) {
       for (const int number : {turn, turn / 2}) {
         batch.ingest({key("from", writer), std::to_string(number), key(writer, number)});
       }
       all_done = batch.query("SELECT 1 FROM counts WHERE made >= ?", quota).size() == writers;
-    }).value();
+    };
+    write(body).value();
+    if (all_done) return;
   }
 }
 

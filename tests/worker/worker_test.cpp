@@ -117,7 +117,7 @@ class WorkerTest : public testing::Test {
 
 TEST_F(WorkerTest, ACallbackComesAfterTheCommit) {
   Lines seen;
-  start().submit({.type = "note", .payload = "a"}, [&](auto) { seen = notes(); }).value();
+  start().submit({.type = "note", .payload = "a"}, [&](const auto&) { seen = notes(); }).value();
   worker_->flush().value();
   EXPECT_THAT(seen, ElementsAre("a"));
 }
@@ -300,14 +300,14 @@ TEST_F(WorkerTest, DueWorkThatFailsIsReportedOnceAndRunsLater) {
 
 TEST_F(WorkerTest, DestructionFinishesWhatCallbacksSubmit) {
   Worker& worker = start({.linger = 24h});
-  worker.submit(note("a"), [&](auto) { worker.submit(note("b")).value(); }).value();
+  worker.submit(note("a"), [&](const auto&) { worker.submit(note("b")).value(); }).value();
   worker_.reset();
   EXPECT_THAT(notes(), ElementsAre("a", "b"));
 }
 
 TEST_F(WorkerTest, AnEndlessChainOfJobsDoesNotHoldUpDestruction) {
   Worker& worker = start();
-  Worker::Done again = [&](auto) { worker.submit([](Batch&) {}, again).value(); };
+  Worker::Done again = [&](const auto&) { worker.submit([](Batch&) {}, again).value(); };
   worker.submit([](Batch&) {}, again).value();
   worker_.reset();
   EXPECT_THAT(errors_, ElementsAre(HasSubstr("being destroyed")));
@@ -315,7 +315,7 @@ TEST_F(WorkerTest, AnEndlessChainOfJobsDoesNotHoldUpDestruction) {
 
 TEST_F(WorkerTest, WhatACallbackThrowsIsReportedAndTheNextOneRuns) {
   Worker& worker = start();
-  worker.submit(note("a"), [](auto) { throw std::runtime_error("clumsy"); }).value();
+  worker.submit(note("a"), [](const auto&) { throw std::runtime_error("clumsy"); }).value();
   worker.submit(note("b"), noting()).value();
   worker.flush().value();
   EXPECT_THAT(errors_, ElementsAre(HasSubstr("clumsy")));
@@ -329,7 +329,7 @@ TEST_F(WorkerTest, WaitingForTheWorkerFromInsideIsAnErrorAndNoDeadlock) {
   store_->ingest(note("on this thread")).value();
   worker.ingest(note("on its own")).value();
   worker.write([&](Batch&) { in_handler_(); }).value();
-  worker.submit([](Batch&) {}, [&](auto) { in_handler_(); }).value();
+  worker.submit([](Batch&) {}, [&](const auto&) { in_handler_(); }).value();
   worker.flush().value();
   EXPECT_EQ(codes, std::vector<std::optional<Code>>(4, Code::bad_call));
 }
