@@ -44,7 +44,8 @@ struct Entry {
 };
 
 [[noreturn]] void refuse_pruned() {
-  throw Exception(Code::bad_call, "the log was pruned, so a store made from it would lack events");
+  throw Exception(Code::bad_call,
+                  "the log was pruned or has lost events, so a replay would not be whole");
 }
 
 std::vector<Entry> read_page(Reader& reader, Ordinal after, Ordinal last) {

@@ -140,7 +140,7 @@ TEST_F(Verify, RaisesNoAlarmAfterAnyMixOfEventsAndActionsAndStatusAgreesWithSql)
         Store::open(file, {}, {.clock = clock.reader(), .durability = Durability::normal}).value();
     for (int move = 0; move < 150; ++move) {
       const std::array<std::string, 5> types{"once", "latest", "window", "count", "advance"};
-      const std::string type = types.at(random() % types.size());
+      const std::string& type = types.at(random() % types.size());
       const std::string key = (type == "advance" && random() % 2 ? "count" : type) + pick(2);
       const std::string id = (random() % 8 ? "" : "!") + pick(400);
       const Selection some{.ordinal = 1 + random() % (move + 1)};

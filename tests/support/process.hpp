@@ -166,7 +166,7 @@ class Process {
     if (ends[2].revents != 0) take(err_, result_.err);
   }
 
-  const std::string& gather(const std::string& so_far, const int& end, std::string_view text) {
+  const std::string& gather(std::string& so_far, const int& end, std::string_view text) {
     for (std::string_view nothing; so_far.find(text) == std::string::npos; exchange(nothing)) {
       if (end < 0) throw failure("the output ended without '" + std::string(text) + "'");
     }
