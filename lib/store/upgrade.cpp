@@ -106,6 +106,7 @@ void apply(db::Connection& db, const Options& options, MigrationStep& step) {
     // Keys that were broken before are not this step's fault, and may be too ill-formed to check.
     const auto broken = [&] { return schema.broken_foreign_keys(); };
     const auto before = attempt(broken);
+    db.rethrow_fault();  // It may have ended the transaction.
     db.script(step.sql, step.owner == app_owner ? db::Author::migration : db::Author::library);
     if (const auto after = before ? broken() : std::pair<std::int64_t, std::string>();
         before && after.first > before.value().first) {

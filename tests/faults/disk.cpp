@@ -167,9 +167,10 @@ std::string Disk::survivor(const File& file, Loss loss, std::mt19937_64& random)
   if (loss == Loss::everything) return bytes;
   // Losing half would nearly always spoil a commit's first page, and so hide all behind it.
   const std::uint64_t one_in = std::uint64_t{2} << random() % 7;
-  const auto is_hit = [&] { return loss != Loss::nothing && random() % one_in == 0; };
+  const auto is_hit = [&] { return loss >= Loss::reordered && random() % one_in == 0; };
 
   std::vector<Change> changes = file.since;
+  if (loss == Loss::truncations) std::erase_if(changes, [](auto& it) { return it.bytes.empty(); });
   if (loss == Loss::reordered) std::ranges::shuffle(changes, random);
   for (const Change& change : changes) {
     if (loss != Loss::torn || change.bytes.empty()) {
@@ -192,7 +193,7 @@ std::string Disk::survivor(const File& file, Loss loss, std::mt19937_64& random)
 
 Image Disk::image(Loss loss, std::uint64_t seed) const {
   std::mt19937_64 random(seed);
-  Names names = loss == Loss::nothing ? names_ : synced_names_;
+  Names names = loss == Loss::nothing || loss == Loss::truncations ? names_ : synced_names_;
   if (loss == Loss::reordered || loss == Loss::torn) {
     std::erase_if(names, [&](auto& each) { return !names_.contains(each.first) && random() % 2; });
     for (const auto& [name, file] : names_) {

@@ -26,8 +26,9 @@ std::vector<std::string> files_with(const Image& image, std::string_view text);
 enum class Loss : std::uint8_t {
   nothing,
   everything,
-  reordered,  ///< Some of the writes reached the disk, in any order.
-  torn,       ///< Some sectors of each write did, and some hold noise.
+  truncations,  ///< Every write reached the disk, but no file was made shorter.
+  reordered,    ///< Some of the writes reached the disk, in any order.
+  torn,         ///< Some sectors of each write did, and some hold noise.
 };
 
 /// A folder, and a VFS over its real files that obeys `fault` and knows what has been synced. A

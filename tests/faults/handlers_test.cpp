@@ -202,8 +202,8 @@ TEST_F(Misbehaving, ManyHandlersThatRollAllBackCostNoMoreThanInProportion) {
     ++runs;
     if (event.payload == "fails") tx.exec("INSERT INTO trap VALUES (1)");
   });
-  std::vector<Event> events;
-  for (int i = 0; i < 30'000; ++i) events.push_back({"fatal", i % 500 == 7 ? "fails" : "works"});
+  std::vector<Event> events(30'000, {"fatal", "works"});
+  for (std::size_t at = 7; at < events.size(); at += 500) events[at].payload = "fails";
   events.push_back({"good", "last"});
   const Receipt receipt = store().ingest(events).value();
   EXPECT_EQ(receipt.events.back().decisions.at(0).verdict, Verdict::applied);

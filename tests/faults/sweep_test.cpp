@@ -84,11 +84,17 @@ void finish(const Disk& disk, Load& load, std::size_t stage) {
 }
 
 void recover(const Image& image, std::size_t done) {
-  if (done > Load::stage_named("erase")) check_erased(image);
   const Disk disk(image);
   check_copies(disk, done);
   Load load(disk);
   check_contents(load, done);
+  // Once the store has no more clearing to do, there must be nothing left to clear.
+  const auto is_cleared = [](Reader& store) {
+    return !store.query("SELECT 1 FROM inorder_state, inorder_actions WHERE erasures = 0").empty();
+  };
+  if (done > Load::stage_named("erase") || load.store(done).read(is_cleared).value()) {
+    check_erased(image);
+  }
   finish(disk, load, done);
 }
 
@@ -126,8 +132,9 @@ std::vector<Cut> cuts(Loss loss, std::uint64_t seed, Durability durability, bool
 
 TEST(PowerCut, LosesNothingThatWasAcknowledged) {
   std::size_t tried = 0;
-  for (const Loss loss : {Loss::nothing, Loss::everything, Loss::reordered, Loss::torn}) {
-    const std::uint64_t rounds = loss > Loss::everything ? trials(1, 10) : 1;
+  for (const Loss loss :
+       {Loss::nothing, Loss::everything, Loss::truncations, Loss::reordered, Loss::torn}) {
+    const std::uint64_t rounds = loss >= Loss::reordered ? trials(1, 10) : 1;
     for (std::uint64_t seed = fault_seed(); seed < fault_seed() + rounds; ++seed) {
       const std::vector<Cut> all = cuts(loss, seed, Durability::full, false);
       for (const std::int64_t nth : share_of(std::ssize(all), 15)) {
