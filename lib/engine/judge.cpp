@@ -25,13 +25,14 @@ std::string place_of(const decide::Case& question, const decide::Ruling& ruling)
 }
 
 /// An event that was put off after its window ended, by a failure say, still goes after the lower
-/// versions that have come meanwhile. True if it has been queued again behind them.
+/// versions that have come meanwhile. True if it is to be decided again after them.
 bool gives_way(Engine& engine, const decide::Case& question, const Held& held, Cause cause) {
   const Policy& policy = question.policy;
   if (!policy.window || cause == Cause::released) return false;
   const std::string place = decide::place_of(question.claim.version, policy.ties, question.event);
   if (!release_below(engine, held, place)) return false;
-  wake(engine, {held.ordinal, held.rule, held.reason}, cause);
+  // One whose time is up stays due. What goes first may bring what it waited for.
+  if (cause != Cause::expired) wake(engine, {held.ordinal, held.rule, held.reason}, cause);
   return true;
 }
 

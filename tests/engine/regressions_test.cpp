@@ -57,6 +57,22 @@ TEST_F(Engine, ARetryInAWindowFirstRunsTheLowerVersionsThatCameMeanwhile) {
   EXPECT_THAT(ran(), ElementsAre("a 3", "a 5"));
 }
 
+TEST_F(Engine, AWaitThatTimesOutBehindALowerVersionStillGetsItsLastRun) {
+  on("n")
+      .key(under("k"))
+      .highest(&Note::number)
+      .window(2s)
+      .timeout(1s, OnTimeout::apply)
+      .apply([](Transaction& tx, const Note& note) {
+        if (note.number == 5 && !tx.timed_out()) tx.wait_for("k:a");
+      });
+  send("n", "a 5");
+  tick_after(2s);
+  send("n", "a 3");
+  tick_after(1s);
+  EXPECT_THAT(verdicts(), ElementsAre("applied timeout", "applied"));
+}
+
 TEST_F(Engine, AWindowDoesNotReleaseALaterArrivalOfTheSameVersionEarly) {
   on("n").key(under("k")).highest(&Note::number).ties(Ties::arrival).window(5s).apply(note_run);
   send("n", "a 1 first");

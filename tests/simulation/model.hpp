@@ -130,7 +130,7 @@ class Model {
 
   // model_order.cpp: versions, ties and windows.
   void decide_version(Slot slot, Cause cause);
-  void decide_window(Slot slot, Cause cause);
+  bool decide_window(Slot slot, Cause cause);
   bool decide_late(Slot slot, Cause cause);
   bool release_below(Slot slot);
   [[nodiscard]] Tie contend(Slot slot, const Terms& version, const Mark* held) const;

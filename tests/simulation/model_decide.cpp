@@ -22,9 +22,10 @@ void Model::decide(Slot slot, Cause cause) {
   }
   standing.version = unwrapped(slot);
   if (is_far_ahead(slot)) return record(slot, Verdict::delayed, Reason::future);
+  const Standing before = standing;
   if (must_wait(slot, cause)) return;
-  if (space.window != 0) return decide_window(slot, cause);
-  decide_version(slot, cause);
+  if (space.window == 0) return decide_version(slot, cause);
+  if (!decide_window(slot, cause)) standing = before;
 }
 
 /// Of two rules that give one event the same key, the second is refused when it is first asked.

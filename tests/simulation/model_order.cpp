@@ -17,8 +17,9 @@ void Model::decide_version(Slot slot, Cause cause) {
   run(slot, result.reason, cause, true);
 }
 
-/// Equal versions all run, so none of them is reported as a tie.
-void Model::decide_window(Slot slot, Cause cause) {
+/// Equal versions all run, so none of them is reported as a tie. False if lower versions have to
+/// run before it can be decided.
+bool Model::decide_window(Slot slot, Cause cause) {
   const Standing& standing = verdicts_.at(slot);
   const Mark* held = mark(key_of(slot));
   if (held != nullptr && standing.version < held->version) {
@@ -26,10 +27,12 @@ void Model::decide_window(Slot slot, Cause cause) {
   } else if (!standing.released) {
     put_off(slot, Verdict::delayed, Reason::window, ordering(slot).window);
   } else if (cause != Cause::released && release_below(slot)) {
-    wake(slot, cause);
+    if (cause != Cause::expired) wake(slot, cause);
+    return false;
   } else {
     run(slot, Reason::none, cause, contend(slot, standing.version, held).wins);
   }
+  return true;
 }
 
 /// Returns whether it ran.
