@@ -41,10 +41,12 @@ Connection::Connection(const std::filesystem::path& file, const Options& options
       busy_timeout_(options.busy_timeout),
       vfs_(in_memory(options) ? nullptr : std::make_unique<Vfs>(options.vfs)),
       database_(open(file, options, access, vfs_.get())),
-      handle_(database_->getHandle()) {
+      handle_(database_->getHandle()),
+      // SQLite's name has its links resolved, but some versions give none for a store in memory.
+      file_(in_memory(options) ? database_->getFilename() : sqlite3_db_filename(handle_, "main")) {
   // SQLite quietly opens such a file for reading only, and a read would make a WAL like it.
   if (access != Access::read && sqlite3_db_readonly(handle_, "main") != 0) {
-    throw Exception(Code::read_only, std::string(this->file()) + " is read-only");
+    throw Exception(Code::read_only, file_ + " is read-only");
   }
   const auto poll = [](void* self, int attempt) {
     return static_cast<Connection*>(self)->wait_for_lock(attempt) ? 1 : 0;
@@ -189,11 +191,6 @@ bool Connection::in_transaction() const { return !guard_.has_lost_writes() && ha
 
 std::int64_t Connection::changes() const { return sqlite3_changes64(handle_); }
 std::int64_t Connection::total_changes() const { return sqlite3_total_changes64(handle_); }
-
-std::string_view Connection::file() const {
-  const char* name = sqlite3_db_filename(handle_, "main");
-  return name == nullptr ? "" : name;
-}
 
 Scope::Scope(Connection& db, Access access) : db_(db), access_(access) {
   // A rollback that itself ran out of memory leaves its transaction open.

@@ -100,7 +100,7 @@ class Connection {
   [[nodiscard]] std::int64_t changes() const;
   [[nodiscard]] std::int64_t total_changes() const;
   [[nodiscard]] sqlite3* handle() const { return handle_; }
-  [[nodiscard]] std::string_view file() const;
+  [[nodiscard]] std::string_view file() const { return file_; }
   Guard& guard() { return guard_; }
 
   /// Sleeps about a millisecond, unless the time-out that began with attempt 0 has passed.
@@ -120,6 +120,7 @@ class Connection {
   std::unique_ptr<Vfs> vfs_;  ///< None for a store in memory.
   std::unique_ptr<SQLite::Database> database_;
   sqlite3* handle_ = nullptr;
+  std::string file_;
   std::unordered_map<const char*, Statement> our_statements_;
   TextMap<Statement> app_statements_;
   std::optional<Error> fault_;
