@@ -166,7 +166,8 @@ std::int64_t replay(Engine& engine, const BoundRule& rule, Ordinal after, Ordina
   for (std::vector<tables::Received> events;
        !(events = engine.tables.log.arrivals(after, page)).empty();) {
     for (const tables::Received& event : events) {
-      if ((after = event.ordinal) > through) return taken;
+      after = event.ordinal;
+      if (after > through) return taken;
       if (replay_one(engine, rule, engine.tables.log.at(event.ordinal))) ++taken;
     }
   }

@@ -16,10 +16,10 @@ void wake_all(Engine& engine, Cause cause, const Search& search) {
   const auto left =
       std::remove_if(engine.queue.begin() + from, engine.queue.end(), [&](const Work& work) {
         if (engine.rules.serves(work.rule)) return false;
-        std::optional<Held> held;
-        if (cause == Cause::released && (held = engine.tables.held.find(work.ordinal, work.rule))) {
-          held->flags.released = true;
-          engine.tables.held.replace(*held);
+        if (cause == Cause::released) {
+          Held held = engine.tables.held.find(work.ordinal, work.rule).value();
+          held.flags.released = true;
+          engine.tables.held.replace(held);
         }
         engine.tables.held.mark_woken(work.ordinal, work.rule);
         return true;

@@ -127,7 +127,8 @@ std::vector<Slot> Model::numbered(const std::string& key) const {
   std::vector<Slot> slots = pending([&](Slot slot, const Standing& standing) {
     return !standing.version.empty() && key_of(slot) == key;
   });
-  std::ranges::stable_sort(slots, {}, [&](Slot slot) { return verdicts_.at(slot).version[0]; });
+  std::ranges::sort(slots, {},
+                    [&](Slot slot) { return std::pair(verdicts_.at(slot).version[0], slot); });
   return slots;
 }
 
