@@ -53,6 +53,9 @@ class Reader {
 
   std::optional<Logged> event_at(Ordinal ordinal);
 
+  /// The first event with this id, unless it was pruned.
+  std::optional<Logged> event_with_id(std::string_view id);
+
   /// Up to `limit` events of the log above an ordinal: fewer if their payloads pass 16 MiB.
   std::vector<Logged> log(Ordinal after, std::size_t limit);
 

@@ -57,6 +57,13 @@ std::vector<Logged> Reader::waiting_for(std::string_view key, std::size_t limit)
 
 std::optional<Logged> Reader::event_at(Ordinal ordinal) { return tables_->log.find(ordinal); }
 
+std::optional<Logged> Reader::event_with_id(std::string_view id) {
+  for (const Ordinal ordinal : tables_->ids.candidates(tables_->ids.of_id(id))) {
+    if (std::optional<Logged> event = event_at(ordinal); event && event->id == id) return event;
+  }
+  return std::nullopt;
+}
+
 std::vector<Logged> Reader::log(Ordinal after, std::size_t limit) {
   std::vector<Logged> events;
   std::size_t bytes = 0;

@@ -1,6 +1,7 @@
 #include "tables/id_tree.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <boost/endian/conversion.hpp>
 
 namespace inorder::tables {
@@ -16,13 +17,26 @@ std::uint64_t bucket_of(std::uint64_t print, int bits) {
   return (std::uint64_t{1} << bits) | (print >> (IdTree::print_bits - bits));
 }
 
+IdEntry entry_at(std::string_view blob, std::size_t at) {
+  const auto* bytes = reinterpret_cast<const unsigned char*>(blob.data()) + at * entry_bytes;
+  return {boost::endian::load_little_u48(bytes),
+          static_cast<Ordinal>(boost::endian::load_little_u48(bytes + field_bytes))};
+}
+
 template <class Visit>
 void each_entry(std::string_view blob, const Visit& visit) {
-  const auto* bytes = reinterpret_cast<const unsigned char*>(blob.data());
-  for (std::size_t at = 0; at + entry_bytes <= blob.size(); at += entry_bytes) {
-    visit(IdEntry{boost::endian::load_little_u48(bytes + at),
-                  static_cast<Ordinal>(boost::endian::load_little_u48(bytes + at + field_bytes))});
+  for (std::size_t at = 0; at < blob.size() / entry_bytes; ++at) visit(entry_at(blob, at));
+}
+
+/// A bucket's entries are sorted.
+void find_in(std::string_view blob, std::uint64_t print, std::vector<Ordinal>& found) {
+  const std::size_t count = blob.size() / entry_bytes;
+  std::size_t at = 0;
+  for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
+    if (at + step <= count && entry_at(blob, at + step - 1).print < print) at += step;
   }
+  for (; at < count && entry_at(blob, at).print == print; ++at)
+    found.push_back(entry_at(blob, at).ordinal);
 }
 
 std::string encode(std::span<const IdEntry> entries) {
@@ -70,9 +84,7 @@ void IdTree::find(std::uint64_t print, std::vector<Ordinal>& found) {
   for (int bits = root_bits; bits <= print_bits; bits += child_bits) {
     db::Rows row = db_.query(select_bucket, bucket_of(print, bits));
     if (!row.next()) return;
-    each_entry(row.text(0), [&](const IdEntry& entry) {
-      if (entry.print == print) found.push_back(entry.ordinal);
-    });
+    find_in(row.text(0), print, found);
   }
 }
 

@@ -34,6 +34,8 @@ TEST_F(OperatorsDay, GoesFromAMessToAnEmptyQueue) {
 
   // The payment lacks its order, which is fetched again.
   EXPECT_THAT(say({"explain", "app.db", "1"}), HasSubstr("Missing: an event that sets order:a."));
+  EXPECT_EQ(say({"explain", "app.db", "e1"}), say({"explain", "app.db", "1"}));
+  say({"explain", "app.db", "--id", "1"}, 2);
   ingest(R"({"type":"order","id":"e10","order":"a","amount":20})");
   EXPECT_EQ(select("SELECT paid FROM orders WHERE id = 'a'"), Lines{"1"});
 

@@ -230,25 +230,31 @@ Json json_of(std::string_view key, const Explanation& told, Reader& reader) {
       .raw("waits", json_array(told.waits, wait_json));
 }
 
-/// A number is an ordinal if there is such an event, and else a key like any other text.
+/// Takes the subject as an ordinal, a key or an event's id: the first of those that the store has.
 Explanation look_up(const Call& call, Reader& reader, Advice& advice) {
   const std::string subject = call.text(subject_name);
   const auto limit = static_cast<std::size_t>(call.number("--limit").value_or(50));
+  const auto as_key = [&] { return reader.explain(subject, limit); };
+  if (call.has("--key")) return must_exist(attempt(as_key));
+
   Ordinal ordinal = 0;
   std::from_chars(subject.data(), subject.data() + subject.size(), ordinal);
-  if (call.has("--key") || ordinal < 1 || std::to_string(ordinal) != subject) {
-    return must_exist(attempt([&] { return reader.explain(subject, limit); }));
-  }
-  Result<Explanation> event = attempt([&] { return reader.explain(ordinal); });
-  if (event) {
+  const bool is_number = ordinal >= 1 && std::to_string(ordinal) == subject;
+  if (is_number && !call.has("--id") && reader.event_at(ordinal)) {
     if (reader.watermark(subject) || !reader.waiting_for(subject, 1).empty()) {
       advice.add(suggest_for_key(call, "explain", subject), "the key of the same name");
     }
-  } else if (event.error().code == Code::not_found) {
-    Result<Explanation> key = attempt([&] { return reader.explain(subject, limit); });
-    if (key || key.error().code != Code::not_found) return std::move(key).value();
+    return reader.explain(ordinal);
   }
-  return must_exist(std::move(event));
+  Result<Explanation> key = Error{Code::not_found, "no event in the log has that id"};
+  if (!call.has("--id")) key = attempt(as_key);
+  if (key || key.error().code != Code::not_found) return std::move(key).value();
+  if (const std::optional<Logged> event = reader.event_with_id(subject))
+    return reader.explain(event->ordinal);
+  // For a number, the library says whether that event was pruned or never came.
+  return must_exist(is_number && !call.has("--id")
+                        ? attempt([&] { return reader.explain(ordinal); })
+                        : std::move(key));
 }
 
 Exit run(const Call& call) {
@@ -288,8 +294,9 @@ Command explain_command() {
               "cycle. It only looks, and works on any store while its app runs.",
           .examples = {"inorder explain app.db payment:p17", "inorder explain app.db 1042"},
           .arguments = {db_argument(),
-                        {subject_name, "", "A key, or an event's place in the log", true},
+                        {subject_name, "", "A key, an event's id, or its place in the log", true},
                         {"--key", "", "Take it as a key, even if it is a number"},
+                        {"--id", "", "Take it as an event's id, even if it is a number or a key"},
                         {"--limit", "N", "The most rows in each list (50)"}},
           .run = run};
 }
