@@ -136,7 +136,7 @@ void drain(Engine& engine) {
 
 void run_due(Engine& engine) {
   tables::HeldTable& table = engine.tables.held;
-  if (!table.any()) return;
+  if (!table.any_due_ever()) return;
   std::vector<std::pair<tables::Due, RuleId>> heads;  // Each rule's first, in the order declared.
   for (const RuleId rule : served(engine.rules)) {
     if (table.needs_restart(rule, engine.now)) table.restart(rule, engine.now);
@@ -174,7 +174,7 @@ void close_windows(Engine& engine) {
 
 std::optional<Time> next_due(tables::Tables& tables, const Rulebook& rules, Time now) {
   std::optional<Time> next;
-  if (!tables.held.any()) return next;
+  if (!tables.held.any_due_ever()) return next;
   for (const RuleId rule : served(rules)) {
     const std::optional<tables::Due> due = tables.held.first_due(rule);
     if (!due) continue;

@@ -5,6 +5,9 @@
 #include "model/time.hpp"
 #include "tables/columns.hpp"
 
+// A bound reason is written `+?`. Otherwise SQLite holds its value against the partial indexes, and
+// so prepares the statement again each time that it is bound.
+
 #define SELECT_HELD                                                                          \
   "SELECT ordinal, rule, verdict, reason, key, version, place, first, waits_for, need,"      \
   " beaten_by, deferred_at, started_at, deadline, due_at, lateness, attempts, flags, detail" \
@@ -74,6 +77,12 @@ Time least_start(Time now) { return now >= clock_is_set_from ? clock_is_set_from
 bool HeldTable::any() {
   if (!maybe_any_) maybe_any_ = db_.number("SELECT 1 FROM inorder_held").has_value();
   return *maybe_any_;
+}
+
+bool HeldTable::any_due_ever() {
+  return any() &&
+         db_.number(
+             "SELECT 1 FROM inorder_held INDEXED BY inorder_held_by_due WHERE due_at NOT NULL");
 }
 
 std::optional<Held> HeldTable::find(Ordinal ordinal, RuleId rule) {
@@ -190,7 +199,7 @@ std::vector<Ordinal> HeldTable::waiting_for(std::string_view key, std::size_t li
   db::Rows rows = db_.query(
       "SELECT ordinal FROM inorder_held WHERE waits_for = ?1 UNION"
       " SELECT n.ordinal FROM inorder_needs n CROSS JOIN inorder_held h USING (ordinal, rule)"
-      " WHERE n.key = ?1 AND h.reason = ?2 AND n.need > h.need ORDER BY 1 LIMIT ?3",
+      " WHERE n.key = ?1 AND h.reason = +?2 AND n.need > h.need ORDER BY 1 LIMIT ?3",
       key, Reason::after, as_limit(limit));
   std::vector<Ordinal> found;
   while (rows.next()) found.push_back(rows.integer(0));
@@ -201,7 +210,7 @@ void HeldTable::each_placed(std::string_view key, Reason reason, std::string_vie
                             const std::function<bool(const HeldRef&)>& visit) {
   if (!any()) return;
   db::Rows rows = db_.query(SELECT_REF
-                            "WHERE key = ? AND reason = ? AND place <= ?"
+                            "WHERE key = ? AND reason = +? AND place <= ?"
                             " ORDER BY place, ordinal, rule",
                             key, reason, Blob{through});
   while (rows.next() && visit(read_ref(rows))) {
@@ -211,7 +220,8 @@ void HeldTable::each_placed(std::string_view key, Reason reason, std::string_vie
 std::optional<std::int64_t> HeldTable::least_number(std::string_view key, Reason reason,
                                                     std::string_view from) {
   return db_.number(
-      "SELECT version FROM inorder_held WHERE key = ? AND reason = ? AND place >= ? ORDER BY place",
+      "SELECT version FROM inorder_held WHERE key = ? AND reason = +? AND place >= ? ORDER BY "
+      "place",
       key, reason, Blob{from});
 }
 

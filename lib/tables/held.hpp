@@ -47,6 +47,9 @@ class HeldTable {
   /// False if nothing is pending, which spares most questions.
   bool any();
 
+  /// False if nothing is woken or has a deadline.
+  bool any_due_ever();
+
   std::optional<Held> find(Ordinal ordinal, RuleId rule);
   std::vector<Held> of_event(Ordinal ordinal);
 

@@ -26,7 +26,7 @@ LogEntry read(const db::Rows& row) {
 void Log::load() { last_ = db_.number("SELECT max(ordinal) FROM inorder_log").value_or(0); }
 
 Ordinal Log::append(const Event& event, Time received_at, std::optional<Fingerprint> fingerprint) {
-  db_.run("INSERT OR FAIL INTO inorder_log VALUES (?, ?, ?, ?, ?, 0, ?)", last_ + 1,
+  db_.run("INSERT OR FAIL INTO inorder_log VALUES (NULL, ?, ?, ?, ?, 0, ?)",
           text_or_blob(event.type), event.id.empty() ? Parameter() : text_or_blob(event.id),
           received_at, fingerprint, text_or_blob(event.payload));
   return ++last_;

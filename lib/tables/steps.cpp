@@ -66,9 +66,11 @@ void Steps::load() {
 
 Step Steps::append(const Settled& s) {
   const std::string needs = encode_needs(s.needs);
+  // SQLite appends faster if it chooses the number, which is right unless the last was removed.
+  const Parameter number = last_ > state_.step_floor ? Parameter() : last_ + 1;
   db_.run(
       "INSERT OR FAIL INTO inorder_steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      last_ + 1, s.ordinal, s.rule, s.verdict, s.reason, s.effect, or_null(s.key),
+      number, s.ordinal, s.rule, s.verdict, s.reason, s.effect, or_null(s.key),
       VersionColumn(s.version), or_null(s.previous), or_null(s.beaten_by), s.settled_at,
       s.deferred_at, or_null(s.lateness), s.attempts, needs.empty() ? Parameter() : Blob{needs},
       or_null(s.detail));
