@@ -39,7 +39,10 @@ bool has_begun(sqlite3* handle) { return sqlite3_get_autocommit(handle) == 0; }
 Connection::Connection(const std::filesystem::path& file, const Options& options, Access access)
     : guard_(access == Access::app ? Author::app : Author::handler),
       busy_timeout_(options.busy_timeout),
-      vfs_(in_memory(options) ? nullptr : std::make_unique<Vfs>(options.vfs)),
+      vfs_(in_memory(options)
+               ? nullptr
+               : std::make_unique<Vfs>(options.vfs, access == Access::write &&
+                                                        options.durability == Durability::full)),
       database_(open(file, options, access, vfs_.get())),
       handle_(database_->getHandle()),
       // SQLite's name has its links resolved, but some versions give none for a store in memory.
@@ -124,8 +127,14 @@ Statement Connection::prepare(std::string_view sql, Author author) {
 }
 
 Rows Connection::ours(Sql sql, std::span<const Parameter> parameters, bool copy) {
-  Statement& kept = our_statements_[sql.text];
-  if (!kept) kept = prepare(sql.text, Author::library);
+  // The library has far fewer statements than there are slots.
+  std::size_t slot = reinterpret_cast<std::uintptr_t>(sql.text) / 8;
+  while (our_statements_[slot %= our_statements_.size()].second &&
+         our_statements_[slot].first != sql.text)
+    ++slot;
+  if (!our_statements_[slot].second)
+    our_statements_[slot] = {sql.text, prepare(sql.text, Author::library)};
+  const Statement& kept = our_statements_[slot].second;
   Statement own = sqlite3_stmt_busy(kept.get()) != 0 ? prepare(sql.text, Author::library) : nullptr;
   return {*this, Author::library, kept.get(), std::move(own), parameters, copy};
 }
@@ -181,6 +190,14 @@ std::int64_t Connection::wal_bytes() { return size_of(SQLITE_FCNTL_JOURNAL_POINT
 void Connection::sync_wal() {
   sqlite3_file* wal = open_file(SQLITE_FCNTL_JOURNAL_POINTER);
   if (wal_bytes() != 0) check(wal->pMethods->xSync(wal, SQLITE_SYNC_FULL));
+}
+
+void Connection::extend_wal(std::int64_t bytes) {
+  constexpr int piece = 32 << 10;
+  const std::vector<char> zeros(piece);
+  sqlite3_file* wal = open_file(SQLITE_FCNTL_JOURNAL_POINTER);
+  for (std::int64_t at = wal_bytes(); at < bytes; at += piece)
+    check(wal->pMethods->xWrite(wal, zeros.data(), piece, at));
 }
 
 void Connection::checkpoint_on_close(bool allowed) {

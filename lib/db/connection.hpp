@@ -8,7 +8,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
-#include <unordered_map>
+#include <utility>
 
 #include "db/guard.hpp"
 #include "db/rows.hpp"
@@ -89,6 +89,9 @@ class Connection {
   std::int64_t wal_bytes();
   void sync_wal();
 
+  /// Appends zeros until the WAL has this size. Only while this connection has the write lock.
+  void extend_wal(std::int64_t bytes);
+
   /// The last connection to close copies the WAL into the file, unless it is told not to.
   void checkpoint_on_close(bool allowed);
 
@@ -121,7 +124,7 @@ class Connection {
   std::unique_ptr<SQLite::Database> database_;
   sqlite3* handle_ = nullptr;
   std::string file_;
-  std::unordered_map<const char*, Statement> our_statements_;
+  std::array<std::pair<const char*, Statement>, 512> our_statements_;  ///< Open addressing.
   TextMap<Statement> app_statements_;
   std::optional<Error> fault_;
   bool was_lent_ = false;

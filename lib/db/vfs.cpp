@@ -5,13 +5,18 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <new>
 #include <span>
+#include <utility>
 
 #include "db/format.hpp"
 #include "inorder/result.hpp"
 
 namespace inorder::db {
+
+/// SQLite's own VFS takes less than 128 KiB in one write.
+constexpr std::size_t most_gathered_bytes = std::size_t{124} << 10;
 
 struct Vfs::Calls {
   /// Lies behind the lower VFS's own file object. That object keeps its address, since a VFS may
@@ -50,7 +55,49 @@ struct Vfs::Calls {
     return noted(file, (of(file).below->*method)(file, args...));
   }
 
+  static int write_gathered(Vfs& vfs) {
+    const int size = std::exchange(vfs.gathered_bytes_, 0);
+    if (size == 0) return SQLITE_OK;
+    return change<&sqlite3_io_methods::xWrite>(
+        vfs.gathered_for_, static_cast<const void*>(vfs.gathered_.data()), size, vfs.gathered_at_);
+  }
+
+  /// For the calls that must find a file as SQLite has left it.
+  template <auto call, class... Args>
+  static int after_gathered(sqlite3_file* file, Args... args) {
+    Vfs& vfs = *of(file).vfs;
+    const int status = file == vfs.gathered_for_ ? write_gathered(vfs) : SQLITE_OK;
+    return status != SQLITE_OK ? status : call(file, args...);
+  }
+
+  static int gather(sqlite3_file* wal, const void* bytes, int size, sqlite3_int64 at) {
+    Vfs& vfs = *of(wal).vfs;
+    if (wal != vfs.gathered_for_ || at != vfs.gathered_at_ + vfs.gathered_bytes_ ||
+        size > std::ssize(vfs.gathered_) - vfs.gathered_bytes_) {
+      if (const int status = write_gathered(vfs); status != SQLITE_OK) return status;
+      vfs.gathered_for_ = wal;
+      vfs.gathered_at_ = at;
+    }
+    if (size > std::ssize(vfs.gathered_))
+      return change<&sqlite3_io_methods::xWrite>(wal, bytes, size, at);
+    std::memcpy(vfs.gathered_.data() + vfs.gathered_bytes_, bytes, static_cast<std::size_t>(size));
+    vfs.gathered_bytes_ += size;
+    return SQLITE_OK;
+  }
+
+  static int size(sqlite3_file* file, sqlite3_int64* bytes) {
+    return of(file).below->xFileSize(file, bytes);
+  }
+
+  /// SQLite passes this on its way to showing a commit to others.
+  static void barrier(sqlite3_file* file) {
+    write_gathered(*of(file).vfs);
+    of(file).below->xShmBarrier(file);
+  }
+
   static int lock(sqlite3_file* file, int first, int count, int flags) {
+    // What is left at an unlock was rolled back, and its place is about to be another writer's.
+    write_gathered(*of(file).vfs);
     of(file).vfs->knows_pages_ = false;
     return of(file).below->xShmLock(file, first, count, flags);
   }
@@ -98,14 +145,33 @@ struct Vfs::Calls {
     ours->xWrite = change<&sqlite3_io_methods::xWrite>;
     ours->xTruncate = change<&sqlite3_io_methods::xTruncate>;
     ours->xSync = change<&sqlite3_io_methods::xSync>;
-    if (ours->iVersion >= 2 && ours->xShmLock != nullptr) ours->xShmLock = lock;
+    if (ours->iVersion >= 2 && ours->xShmLock != nullptr) {
+      ours->xShmLock = lock;
+      ours->xShmBarrier = barrier;
+    }
+    if (vfs->can_gather(ours->database)) {
+      ours->xWrite = gather;
+      ours->xRead = after_gathered<read>;
+      ours->xTruncate = after_gathered<change<&sqlite3_io_methods::xTruncate, sqlite3_int64>>;
+      ours->xSync = after_gathered<change<&sqlite3_io_methods::xSync, int>>;
+      ours->xFileSize = after_gathered<size>;
+    }
     file->pMethods = ours;
     return SQLITE_OK;
   }
 };
 
-Vfs::Vfs(const std::string& below)
-    : sqlite3_vfs(), below_(sqlite3_vfs_find(below.empty() ? nullptr : below.c_str())) {
+bool Vfs::can_gather(sqlite3_file* database) const {
+  // On other devices SQLite pads a commit, and writes the end of that after the sync.
+  return !gathered_.empty() && database != nullptr &&
+         (database->pMethods->xDeviceCharacteristics(database) &
+          SQLITE_IOCAP_POWERSAFE_OVERWRITE) != 0;
+}
+
+Vfs::Vfs(const std::string& below, bool gathers)
+    : sqlite3_vfs(),
+      below_(sqlite3_vfs_find(below.empty() ? nullptr : below.c_str())),
+      gathered_(gathers ? most_gathered_bytes : 0) {
   if (below_ == nullptr) throw Exception(Code::bad_call, "SQLite has no VFS named " + below);
   static std::atomic<std::uint64_t> count;
   name_ = "inorder-" + std::to_string(++count);

@@ -2,13 +2,18 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
 #include <string>
+#include <utility>
 
 #include "db/files.hpp"
 #include "db/format.hpp"
 
 namespace inorder::db {
 namespace {
+
+constexpr int small_commit_pages = 32;
+constexpr int most_pages_ahead = 512;
 
 // A WAL that has already grown makes commits faster, so only one that a long reader or a huge
 // write has bloated is cut back.
@@ -60,8 +65,26 @@ std::optional<int> Wal::checkpoint() {
   return copied == length ? std::optional(length) : std::nullopt;
 }
 
-void Wal::trim() {
+// A sync takes over twice as long if the file has grown, since the file system has then to commit
+// its own journal too. So a run of small commits grows it in a few large steps.
+void Wal::grow_ahead() {
+  room_ = pages_ + std::min({pages_, most_pages_ahead, options_.upkeep.checkpoint_pages - pages_});
+  const Scope lock(writer_, Access::write);
+  writer_.extend_wal(bytes_for(room_));
+}
+
+std::int64_t Wal::bytes_for(int pages) {
+  const std::int64_t page_bytes = writer_.number("PRAGMA page_size").value_or(0);
+  return format::wal_header_bytes + pages * (format::frame_header_bytes + page_bytes);
+}
+
+void Wal::tend() {
   const int limit = options_.upkeep.checkpoint_pages;
+  const int written = pages_ - std::exchange(tended_at_, pages_);
+  if (written > 0 && written <= small_commit_pages && pages_ >= 2 * small_commit_pages &&
+      pages_ + written > room_ && pages_ < limit && options_.durability == Durability::full) {
+    grow_ahead();
+  }
   if (pages_ < tried_at_) tried_at_ = 0;
   // While a reader keeps the WAL from starting again, each try would cost two syncs.
   if (pages_ < limit || pages_ <= tried_at_ + limit / 16) return;
@@ -86,10 +109,9 @@ bool Wal::empty_out(const std::function<void()>& write) {
   written.value();
   writer_.sync_wal();  // SQLite cuts it after the commit's own sync.
 
-  const std::int64_t frame =
-      writer_.number("PRAGMA page_size").value_or(0) + format::frame_header_bytes;
+  room_ = 0;
   const bool started_again = *length == 0 || pages_ <= *length;
-  return started_again && writer_.wal_bytes() <= format::wal_header_bytes + pages_ * frame;
+  return started_again && writer_.wal_bytes() <= bytes_for(pages_);
 }
 
 }  // namespace inorder::db

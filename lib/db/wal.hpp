@@ -22,8 +22,8 @@ class Wal {
   Wal& operator=(const Wal&) = delete;
   ~Wal();
 
-  /// Checkpoints if the WAL has grown long. Call it between transactions.
-  void trim();
+  /// Checkpoints if the WAL has grown long, or makes room in it. Call it after each commit.
+  void tend();
 
   /// Leaves in the WAL nothing but what `write` then commits. False if a reader prevents that.
   bool empty_out(const std::function<void()>& write);
@@ -32,11 +32,16 @@ class Wal {
   /// The length of the WAL in pages, if all of it is now in the file.
   std::optional<int> checkpoint();
 
+  void grow_ahead();
+  std::int64_t bytes_for(int pages);
+
   Connection& writer_;
   const Options& options_;
   std::optional<Connection> second_;
-  int pages_ = 0;     ///< In the WAL after our last commit.
-  int tried_at_ = 0;  ///< What that was at the last checkpoint.
+  int pages_ = 0;      ///< In the WAL after our last commit.
+  int tried_at_ = 0;   ///< What that was at the last checkpoint.
+  int tended_at_ = 0;  ///< And at the last call of `tend`.
+  int room_ = 0;       ///< How many pages the WAL's file is thought to have room for.
 };
 
 }  // namespace inorder::db

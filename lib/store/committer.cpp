@@ -110,7 +110,7 @@ Receipt Committer::write(const Body& body) {
         scrub_failed_at_ = read_clock(options_);
         receipt->erasure_pending = !scrub();
       }
-      wal_.trim();
+      wal_.tend();
     });
     courtesy_.after_write();
   }
