@@ -53,7 +53,8 @@ class Batch : public Writer {
   // runs at once; the rest is left for a process that has those rules.
 
   /// Decides parked and delayed events again, with their retries restored. A conflict or a late one
-  /// then runs. Returns how many were selected.
+  /// then runs. `Reason::after` selects waiting events too, for a rule whose `after` was mended.
+  /// Returns how many were selected.
   std::int64_t retry(const Selection& which);
 
   /// Gives pending events up. A number in a sequence counts as skipped.

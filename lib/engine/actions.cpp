@@ -123,10 +123,11 @@ bool replay_one(Engine& engine, const BoundRule& rule, const tables::LogEntry& e
 
 std::int64_t retry(Engine& engine, const Selection& which) {
   return for_each_selected(engine, "retry", which, [&](Held& held) {
-    if (held.verdict == Verdict::waiting) return false;
+    const bool waits = held.verdict == Verdict::waiting;
+    if (waits && which.reason != Reason::after) return false;
     held.attempts = 0;
     held.woken = true;
-    held.flags.may_be_late = true;
+    held.flags.may_be_late |= !waits;
     held.flags.may_conflict |= held.reason == Reason::conflict;
     if (held.reason == Reason::timeout) held.flags.timed_out = false;
     engine.tables.held.replace(held);

@@ -169,6 +169,20 @@ TEST_F(Repair, SkipAndDiscardBothPassNumbers) {
   EXPECT_THAT(sql("SELECT action FROM inorder_actions"), ElementsAre("discard", "skip"));
 }
 
+TEST_F(Repair, RetryByReasonFreesWhatAWrongPrerequisiteKeptWaiting) {
+  on("b").after(under("mistake")).apply(note_run);
+  send("b", "x");
+  restart();
+  rules = {};
+  on("b").after(under("a")).apply(note_run);
+  write([](Batch& batch) {
+    batch.advance("a:x");
+    EXPECT_EQ(batch.retry({}), 0);
+    EXPECT_EQ(batch.retry({.reason = Reason::after}), 1);
+  });
+  EXPECT_THAT(ran(), ElementsAre("x"));
+}
+
 TEST_F(Repair, ReplayGivesOldEventsToANewRuleOnce) {
   send("note", "a");
   restart();
