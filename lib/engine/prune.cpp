@@ -92,9 +92,9 @@ class Pruner {
         !tables_.held.of_event(event.ordinal).empty()) {
       return;
     }
-    // What is written behind is rebuilt from the very rows that are about to go.
+    // Recent ids are rebuilt from the very rows that are about to go. Watermarks need only the
+    // steps that are kept.
     if (event.ordinal > tables_.state.ids_through) tables_.ids.flush();
-    if (!steps.empty() && steps.back().step > tables_.state.marks_through) tables_.marks.flush();
 
     for (const Settled& step : steps) {
       if (step.effect == Effect::sequence) {

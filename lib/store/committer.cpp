@@ -94,6 +94,7 @@ Receipt Committer::write(const Body& body) {
     const Entry entry(file_);
     const std::lock_guard turn(turns_);
     courtesy_.before_write();
+    const Ordinal ids_through = tables_.state.ids_through;
     for (engine::FatalRuns fatal_runs; !receipt;) {
       try {
         receipt.emplace(commit(body, fatal_runs));
@@ -101,7 +102,6 @@ Receipt Committer::write(const Body& body) {
         continue;
       }
     }
-    has_written_ = true;
 
     // The commit stands whatever happens here, and the next write tries again.
     receipt->erasure_pending = tables_.state.erasures != 0;
@@ -110,8 +110,11 @@ Receipt Committer::write(const Body& body) {
         scrub_failed_at_ = read_clock(options_);
         receipt->erasure_pending = !scrub();
       }
-      wal_.tend();
+      // A commit that wrote the index of ids was long enough, so a checkpoint waits for the next.
+      put_wal_off_ = !put_wal_off_ && has_written_ && tables_.state.ids_through != ids_through;
+      if (!put_wal_off_) wal_.tend();
     });
+    has_written_ = true;
     courtesy_.after_write();
   }
   listener_.deliver();

@@ -44,6 +44,7 @@ class Committer {
   Courtesy courtesy_;
   Listener listener_;
   bool has_written_ = false;
+  bool put_wal_off_ = false;
   Time scrub_failed_at_ = Time::min();
 };
 

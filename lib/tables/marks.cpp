@@ -141,7 +141,7 @@ void Marks::keep_up(std::size_t new_steps) {
   if (!sweeping_through_ && behind() < flush_every_ && weight_ < 3 * flush_every_) return;
   catch_up();
   if (!sweeping_through_) begin_sweep();
-  sweep(std::max(3 * new_steps, 1 + flush_every_ / 256));
+  sweep(std::max(2 * new_steps, 1 + flush_every_ / 256));
 }
 
 void Marks::flush() {

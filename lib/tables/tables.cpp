@@ -33,8 +33,12 @@ void Tables::forget() {
 }
 
 void Tables::keep_up() {
-  if (ids.behind() >= flush_every_) ids.flush();
   const Step new_steps = steps.last() - std::exchange(kept_up_at_, steps.last());
+  // One kind of upkeep at a time keeps commits short, unless the watermarks would fall far behind.
+  if (ids.behind() >= flush_every_) {
+    ids.flush();
+    if (marks.behind() < 2 * flush_every_) return;
+  }
   if (new_steps > 0) marks.keep_up(static_cast<std::size_t>(new_steps));
 }
 
