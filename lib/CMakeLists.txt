@@ -13,6 +13,13 @@ file(GLOB sources CONFIGURE_DEPENDS
      worker/*.cpp check/*.cpp)
 add_library(inorder ${sources})
 add_library(inorder::inorder ALIAS inorder)
+# With CMAKE_UNITY_BUILD, as in tools/test and tools/demo, each folder is compiled as one file.
+set_target_properties(inorder PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_compile_features(inorder PUBLIC cxx_std_20)
 target_include_directories(inorder
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>

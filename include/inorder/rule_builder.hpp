@@ -47,7 +47,9 @@ class [[nodiscard("a rule does nothing until .apply(...) is called")]] RuleBuild
     constexpr bool fits = detail::Gives<Decode, T, const Event&>;
     static_assert(fits, "on<T>: the decoder must take a const Event& and return T or Result<T>");
     if constexpr (fits) {
-      decode_ = [decode](const Event& event) mutable { return detail::call(decode, event); };
+      decode_ = [decode = std::move(decode)](const Event& event) mutable {
+        return detail::call(decode, event);
+      };
     }
     if (types.size() == 1) rule_.name = types.front();
     rule_.types = std::move(types);
@@ -71,7 +73,7 @@ class [[nodiscard("a rule does nothing until .apply(...) is called")]] RuleBuild
     constexpr bool fits = detail::GetsText<F, T>;
     static_assert(fits, "key: give a getter that returns text, such as inorder::key(...)");
     if constexpr (fits) {
-      readers_.emplace(readers_.begin(), [get](const T& value, Claim& claim) {
+      readers_.emplace(readers_.begin(), [get = std::move(get)](const T& value, Claim& claim) {
         claim.key = std::string(std::invoke(get, value));
       });
     }
@@ -86,8 +88,9 @@ class [[nodiscard("a rule does nothing until .apply(...) is called")]] RuleBuild
     static_assert(fits,
                   "after: give a getter that returns a key, or an optional or vector of them");
     if constexpr (fits) {
-      readers_.emplace_back(
-          [get](const T& value, Claim& claim) { require(claim, std::invoke(get, value)); });
+      readers_.emplace_back([get = std::move(get)](const T& value, Claim& claim) {
+        require(claim, std::invoke(get, value));
+      });
     }
     return set(rule_.policy.has_prerequisites, true);
   }
@@ -99,27 +102,27 @@ class [[nodiscard("a rule does nothing until .apply(...) is called")]] RuleBuild
     static_assert(fits,
                   "latest: the first getter must return a system_clock time; for a plain "
                   "number use highest");
-    if constexpr (fits) order_by(Order::latest, time, more...);
+    if constexpr (fits) order_by(Order::latest, std::move(time), std::move(more)...);
     return std::move(*this);
   }
 
   /// The highest version wins: up to four integers, enums or times, compared left to right.
   template <class F, class... More>
   RuleBuilder highest(F term, More... more) && {
-    order_by(Order::highest, term, more...);
+    order_by(Order::highest, std::move(term), std::move(more)...);
     return std::move(*this);
   }
 
   /// Every number runs in turn, from `first`. A higher number waits for the lower ones.
   template <class F>
   RuleBuilder sequence(F number, std::int64_t first) && {
-    order_by(Order::sequence, number);
+    order_by(Order::sequence, std::move(number));
     return set(rule_.policy.first, first);
   }
 
   template <class F>
   RuleBuilder sequence(F number, AnyFirst /*first*/) && {
-    order_by(Order::sequence, number);
+    order_by(Order::sequence, std::move(number));
     return set(rule_.policy.first_is_any, true);
   }
 
@@ -212,7 +215,7 @@ class [[nodiscard("a rule does nothing until .apply(...) is called")]] RuleBuild
     rule_.policy.order = order;
     rule_.policy.terms = sizeof...(Getters);
     if constexpr (fits) {
-      readers_.emplace_back([getters...](const T& value, Claim& claim) {
+      readers_.emplace_back([... getters = std::move(getters)](const T& value, Claim& claim) {
         claim.version = Version(std::invoke(getters, value)...);
       });
     }

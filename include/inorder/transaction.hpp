@@ -58,7 +58,8 @@ class Transaction : public Writer {
   /// The key, prerequisites and version that the rule read from the event.
   [[nodiscard]] const Claim& claim() const;
 
-  /// True if it runs without what it waited for, under `OnTimeout::apply`.
+  /// True if it runs without what it waited for, under `OnTimeout::apply`, or is the first of its
+  /// sequence after a gap that timed out.
   [[nodiscard]] bool timed_out() const;
 
   /// Answers "not yet": once the handler returns, its writes are rolled back, and it runs again

@@ -16,8 +16,9 @@ namespace {
 
 constexpr std::size_t most_app_statements = 4096;
 
-std::unique_ptr<SQLite::Database> open(const std::filesystem::path& file, const Options& options,
-                                       Access access, const Vfs* vfs) {
+std::unique_ptr<SQLite::Database> open_database(const std::filesystem::path& file,
+                                                const Options& options, Access access,
+                                                const Vfs* vfs) {
   int flags = access == Access::read ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE;
   if (access != Access::app) flags |= SQLITE_OPEN_NOMUTEX;
   if (in_memory(options) && access != Access::read) flags |= SQLITE_OPEN_CREATE;
@@ -43,7 +44,7 @@ Connection::Connection(const std::filesystem::path& file, const Options& options
                ? nullptr
                : std::make_unique<Vfs>(options.vfs, access == Access::write &&
                                                         options.durability == Durability::full)),
-      database_(open(file, options, access, vfs_.get())),
+      database_(open_database(file, options, access, vfs_.get())),
       handle_(database_->getHandle()),
       // SQLite's name has its links resolved, but some versions give none for a store in memory.
       file_(in_memory(options) ? database_->getFilename() : sqlite3_db_filename(handle_, "main")) {

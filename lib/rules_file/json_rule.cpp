@@ -13,7 +13,7 @@ namespace inorder::rules_file {
 
 namespace {
 
-using Source = Binding::Source;
+using From = Binding::Source;
 
 /// A number that SQLite could not hold without loss of its size or digits stays text.
 Parameter number_parameter(std::string_view text) {
@@ -56,19 +56,19 @@ class Binder {
  private:
   Parameter value_of(const Binding& binding) {
     switch (binding.source) {
-      case Source::field:
+      case From::field:
         return parameter_of(fields_[binding.field]);
-      case Source::ordinal:
+      case From::ordinal:
         return tx_->ordinal();
-      case Source::type:
+      case From::type:
         return event_.type;
-      case Source::id:
+      case From::id:
         return null_if_empty(event_.id);
-      case Source::key:
+      case From::key:
         return null_if_empty(key_);
-      case Source::payload:
+      case From::payload:
         return event_.payload;
-      case Source::prior:
+      case From::prior:
         return prior(binding.prior);
     }
     return {};
@@ -102,7 +102,7 @@ class Binder {
 bool takes(const JsonRule& rule, const Event& event, const Fields& fields) {
   std::string key;
   for (const Binding& binding : rule.when_bindings) {
-    if (binding.source != Source::key || !rule.key) continue;
+    if (binding.source != From::key || !rule.key) continue;
     try {
       rule.key->build(fields, key);
     } catch (const Mistake&) {

@@ -23,7 +23,7 @@ namespace inorder {
 
 using namespace rules_file;
 
-namespace {
+namespace splitting {
 
 constexpr std::size_t kept_bytes = 1024;
 constexpr std::size_t signature_bytes = 16;
@@ -84,7 +84,9 @@ struct Stretch {
   std::uint64_t digest = 0;
 };
 
-}  // namespace
+}  // namespace splitting
+
+using namespace splitting;
 
 class EventSplitter::Impl {
  public:

@@ -15,7 +15,7 @@ namespace inorder::rules_file {
 
 namespace {
 
-using Source = Binding::Source;
+using From = Binding::Source;
 
 bool is_word_byte(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$' ||
@@ -42,12 +42,12 @@ std::string_view first_token(std::string_view sql) {
 }
 
 Binding named(std::string_view token) {
-  constexpr std::array<std::pair<std::string_view, Source>, 6> names{{{":ordinal", Source::ordinal},
-                                                                      {":type", Source::type},
-                                                                      {":id", Source::id},
-                                                                      {":key", Source::key},
-                                                                      {":payload", Source::payload},
-                                                                      {":prior", Source::prior}}};
+  constexpr std::array<std::pair<std::string_view, From>, 6> names{{{":ordinal", From::ordinal},
+                                                                    {":type", From::type},
+                                                                    {":id", From::id},
+                                                                    {":key", From::key},
+                                                                    {":payload", From::payload},
+                                                                    {":prior", From::prior}}};
   for (const auto& [name, source] : names) {
     if (token == name) return {.source = source};
   }
@@ -56,7 +56,7 @@ Binding named(std::string_view token) {
   if (take(digits, ":prior") && std::ranges::all_of(digits, is_digit)) {
     std::from_chars(digits.data(), digits.data() + digits.size(), number);
   }
-  if (number > 0) return {.source = Source::prior, .prior = number - 1};
+  if (number > 0) return {.source = From::prior, .prior = number - 1};
   const bool has_name = token.size() > 1 && !is_digit(token[1]);
   throw Mistake("nothing is bound to " + excerpt(token) + ": write {" +
                 (has_name ? excerpt(token.substr(1)) : "name") +

@@ -34,7 +34,7 @@ std::int64_t pack(const Flags& flags) {
   return bits;
 }
 
-Held read(const db::Rows& row) {
+Held read_held(const db::Rows& row) {
   Held held;
   held.ordinal = row.integer(0);
   held.rule = row.integer(1);
@@ -61,10 +61,6 @@ Held read(const db::Rows& row) {
   return held;
 }
 
-HeldRef read_ref(const db::Rows& row) {
-  return {row.integer(0), row.integer(1), row.get<Reason>(2)};
-}
-
 void visit_all(db::Rows&& rows, const HeldTable::Visit& visit) {
   while (rows.next()) visit(read_ref(rows));
 }
@@ -73,6 +69,10 @@ void visit_all(db::Rows&& rows, const HeldTable::Visit& visit) {
 Time least_start(Time now) { return now >= clock_is_set_from ? clock_is_set_from : Time::min(); }
 
 }  // namespace
+
+HeldRef read_ref(const db::Rows& row) {
+  return {row.integer(0), row.integer(1), row.get<Reason>(2)};
+}
 
 bool HeldTable::any() {
   if (!maybe_any_) maybe_any_ = db_.number("SELECT 1 FROM inorder_held").has_value();
@@ -87,14 +87,14 @@ bool HeldTable::any_due_ever() {
 
 std::optional<Held> HeldTable::find(Ordinal ordinal, RuleId rule) {
   db::Rows row = db_.query(SELECT_HELD "WHERE ordinal = ? AND rule = ?", ordinal, rule);
-  return row.next() ? std::optional(read(row)) : std::nullopt;
+  return row.next() ? std::optional(read_held(row)) : std::nullopt;
 }
 
 std::vector<Held> HeldTable::of_event(Ordinal ordinal) {
   std::vector<Held> found;
   if (!any()) return found;
   db::Rows rows = db_.query(SELECT_HELD "WHERE ordinal = ? ORDER BY rule", ordinal);
-  while (rows.next()) found.push_back(read(rows));
+  while (rows.next()) found.push_back(read_held(rows));
   return found;
 }
 

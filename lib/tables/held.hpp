@@ -18,6 +18,9 @@ struct HeldRef {
   Reason reason = Reason::none;
 };
 
+/// From the first three columns.
+HeldRef read_ref(const db::Rows& row);
+
 struct GapWaiter {
   std::int64_t number = 0;
   std::int64_t first = 0;  ///< Of its sequence.

@@ -9,7 +9,7 @@
 namespace inorder::tables {
 namespace {
 
-LogEntry read(const db::Rows& row) {
+LogEntry read_entry(const db::Rows& row) {
   LogEntry entry;
   entry.ordinal = row.integer(0);
   entry.type = row.text(1);
@@ -34,7 +34,7 @@ Ordinal Log::append(const Event& event, Time received_at, std::optional<Fingerpr
 
 std::optional<LogEntry> Log::find(Ordinal ordinal) {
   db::Rows row = db_.query(SELECT_ENTRY "WHERE ordinal = ?", ordinal);
-  return row.next() ? std::optional(read(row)) : std::nullopt;
+  return row.next() ? std::optional(read_entry(row)) : std::nullopt;
 }
 
 LogEntry Log::at(Ordinal ordinal) {
@@ -46,7 +46,7 @@ LogEntry Log::at(Ordinal ordinal) {
 void Log::each(Ordinal after, std::size_t limit, const std::function<bool(LogEntry&&)>& visit) {
   db::Rows rows =
       db_.query(SELECT_ENTRY "WHERE ordinal > ? ORDER BY ordinal LIMIT ?", after, as_limit(limit));
-  while (rows.next() && visit(read(rows))) {
+  while (rows.next() && visit(read_entry(rows))) {
   }
 }
 

@@ -5,7 +5,7 @@
 namespace inorder::tables {
 namespace {
 
-Span read(const db::Rows& row) {
+Span read_span(const db::Rows& row) {
   return {row.integer(0), row.integer(1), row.get<Span::Kind>(2), row.integer(3)};
 }
 
@@ -17,7 +17,7 @@ std::optional<Span> Sequences::span_from(std::string_view key, std::int64_t numb
   db::Rows row = db_.query(
       "SELECT first, last, kind, step FROM inorder_spans WHERE key = ? AND last >= ? ORDER BY last",
       key, number);
-  return row.next() ? std::optional(read(row)) : std::nullopt;
+  return row.next() ? std::optional(read_span(row)) : std::nullopt;
 }
 
 void Sequences::add_span(std::string_view key, Span span, Time now) {
@@ -62,7 +62,7 @@ std::vector<std::pair<std::string, Span>> Sequences::spans_before(Time time, std
       " ORDER BY key, last LIMIT ?",
       key, last, time, as_limit(limit));
   std::vector<std::pair<std::string, Span>> found;
-  while (rows.next()) found.emplace_back(rows.text(4), read(rows));
+  while (rows.next()) found.emplace_back(rows.text(4), read_span(rows));
   return found;
 }
 

@@ -33,7 +33,7 @@ std::vector<std::string> decode_needs(std::string_view blob) {
   return needs;
 }
 
-Settled read(const db::Rows& row) {
+Settled read_step(const db::Rows& row) {
   return {.step = row.integer(0),
           .ordinal = row.integer(1),
           .rule = row.integer(2),
@@ -53,7 +53,7 @@ Settled read(const db::Rows& row) {
 }
 
 void visit_all(db::Rows&& rows, const Steps::Visit& visit) {
-  while (rows.next() && visit(read(rows))) {
+  while (rows.next() && visit(read_step(rows))) {
   }
 }
 
@@ -79,13 +79,13 @@ Step Steps::append(const Settled& s) {
 
 std::optional<Settled> Steps::find(Step step) {
   db::Rows row = db_.query(SELECT_STEP "WHERE step = ?", step);
-  return row.next() ? std::optional(read(row)) : std::nullopt;
+  return row.next() ? std::optional(read_step(row)) : std::nullopt;
 }
 
 std::vector<Settled> Steps::of_event(Ordinal ordinal) {
   db::Rows rows = db_.query(SELECT_STEP "WHERE ordinal = ? ORDER BY step", ordinal);
   std::vector<Settled> found;
-  while (rows.next()) found.push_back(read(rows));
+  while (rows.next()) found.push_back(read_step(rows));
   return found;
 }
 

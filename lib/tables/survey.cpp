@@ -12,10 +12,6 @@
 namespace inorder::tables {
 namespace {
 
-HeldRef read_ref(const db::Rows& row) {
-  return {row.integer(0), row.integer(1), row.get<Reason>(2)};
-}
-
 std::optional<HeldRef> first_ref(db::Rows&& rows) {
   return rows.next() ? std::optional(read_ref(rows)) : std::nullopt;
 }

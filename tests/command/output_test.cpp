@@ -65,7 +65,7 @@ TEST_F(Output, UsersTextCannotDriveATerminalAndASuggestionCanBePasted) {
     }
   }
   EXPECT_THAT(say({"explain", "app.db", "2"}), HasSubstr(R"(\x1b]0;\xff\u009b)"));
-  EXPECT_THAT(say({"explain", "app.db", "\x1b[2J"}, 2), Not(HasSubstr("\x1b")));
+  EXPECT_THAT(say({"explain", "app.db", "\x1b[3J"}, 2), Not(HasSubstr("\x1b")));
   EXPECT_EQ(paste(say({"status", "app.db"}), "skip").status, 0);
   EXPECT_EQ(select("SELECT first, last, skipped FROM inorder_gaps"), Lines{"1|1|1"});
   EXPECT_FALSE(fs::exists(dir / "x"));

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t sector = 512;
 
-Disk* disk = nullptr;
+Disk* the_disk = nullptr;
 
 sqlite3_vfs* real_vfs() { return sqlite3_vfs_find(nullptr); }
 
@@ -47,9 +47,9 @@ struct DiskCalls {
 
   /// Empty for a file that is not in the folder.
   static std::string name_of(const char* path) {
-    if (disk == nullptr || path == nullptr) return {};
+    if (the_disk == nullptr || path == nullptr) return {};
     const std::filesystem::path whole(path);
-    return whole.parent_path() == disk->folder_.path() ? whole.filename() : "";
+    return whole.parent_path() == the_disk->folder_.path() ? whole.filename() : "";
   }
 
   static int open(sqlite3_vfs* /*ours*/, const char* path, sqlite3_file* file, int flags,
@@ -63,7 +63,8 @@ struct DiskCalls {
     Open& open = opened[file] = {*file->pMethods, file->pMethods, name_of(path),
                                  std::make_shared<Disk::File>(),
                                  (flags & (SQLITE_OPEN_WAL | SQLITE_OPEN_MAIN_JOURNAL)) != 0};
-    if (!open.name.empty()) open.file = disk->names_.emplace(open.name, open.file).first->second;
+    if (!open.name.empty())
+      open.file = the_disk->names_.emplace(open.name, open.file).first->second;
     open.methods.xClose = close;
     open.methods.xRead = read;
     open.methods.xWrite = write;
@@ -89,7 +90,7 @@ struct DiskCalls {
     const bool fails = fault.strikes(Call::write);
     const Unarmed unarmed;
     const Open& open = opened.at(file);
-    if (disk->before_write) disk->before_write(open.name);
+    if (the_disk->before_write) the_disk->before_write(open.name);
     if (fails) size = (size + 1) / 2;
     open.file->since.push_back(
         {static_cast<std::size_t>(at), std::string(static_cast<const char*>(bytes), size)});
@@ -109,13 +110,13 @@ struct DiskCalls {
   static int sync(sqlite3_file* file, int /*flags*/) {
     if (fault.strikes(Call::sync)) return SQLITE_IOERR_FSYNC;
     const Unarmed unarmed;
-    if (disk->before_sync) disk->before_sync();
-    if (disk->ignores_syncs) return SQLITE_OK;
+    if (the_disk->before_sync) the_disk->before_sync();
+    if (the_disk->ignores_syncs) return SQLITE_OK;
     Open& open = opened.at(file);
     for (const Disk::Change& change : std::exchange(open.file->since, {})) {
       Disk::apply(change, open.file->synced);
     }
-    if (std::exchange(open.syncs_folder, false)) disk->synced_names_ = disk->names_;
+    if (std::exchange(open.syncs_folder, false)) the_disk->synced_names_ = the_disk->names_;
     return SQLITE_OK;
   }
 
@@ -125,17 +126,17 @@ struct DiskCalls {
       return -1;
     }
     const Unarmed unarmed;
-    if (disk->before_sync) disk->before_sync();
-    if (!disk->ignores_syncs) disk->synced_names_ = disk->names_;
+    if (the_disk->before_sync) the_disk->before_sync();
+    if (!the_disk->ignores_syncs) the_disk->synced_names_ = the_disk->names_;
     return 0;
   }
 
   /// With no `to`, it was removed.
   static void renamed(const char* from, const char* to) {
-    if (disk == nullptr) return;
+    if (the_disk == nullptr) return;
     const Unarmed unarmed;
-    const auto entry = disk->names_.extract(name_of(from));
-    if (entry && to != nullptr) disk->names_[name_of(to)] = entry.mapped();
+    const auto entry = the_disk->names_.extract(name_of(from));
+    if (entry && to != nullptr) the_disk->names_[name_of(to)] = entry.mapped();
   }
 };
 
@@ -148,11 +149,11 @@ Disk::Disk(const Image& files) : vfs_(*real_vfs()) {
   vfs_.zName = vfs;
   vfs_.xOpen = DiskCalls::open;
   sqlite3_vfs_register(&vfs_, 0);
-  disk = this;
+  the_disk = this;
 }
 
 Disk::~Disk() {
-  disk = nullptr;
+  the_disk = nullptr;
   sqlite3_vfs_unregister(&vfs_);
 }
 
@@ -231,6 +232,6 @@ extern "C" int unlink(const char* name) noexcept {
 
 /// While there is a `Disk`, its files never get here, so this is a folder.
 extern "C" int fsync(int descriptor) {
-  if (inorder::test::disk == nullptr) return fdatasync(descriptor);
+  if (inorder::test::the_disk == nullptr) return fdatasync(descriptor);
   return inorder::test::DiskCalls::sync_folder();
 }

@@ -7,7 +7,7 @@ namespace inorder::cli {
 
 namespace {
 
-Exit run(const Call& call) {
+Exit run_backup(const Call& call) {
   const std::string name = call.text("COPY");
   View view = open_view(call);
   ProgressLine progress("Copying");
@@ -31,7 +31,7 @@ Command backup_command() {
               "an earlier copy is replaced whole or not at all.",
           .examples = {"inorder backup app.db /mnt/usb/app.db"},
           .arguments = {db_argument(), {"COPY", "", "The file to write", true}},
-          .run = run};
+          .run = run_backup};
 }
 
 }  // namespace inorder::cli

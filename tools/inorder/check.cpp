@@ -174,7 +174,7 @@ CheckOptions options_of(const Call& call) {
   return options;
 }
 
-Exit run(const Call& call) {
+Exit run_check(const Call& call) {
   const bool live = call.has("--from");
   if (live && call.has("FILE")) refuse("give either files or --from, not both");
   if (!live && (call.has("--limit") || call.has("--after"))) {
@@ -228,7 +228,7 @@ Command check_command() {
                     {"--budget", "DURATION", "Stop searching after this long (10s)"},
                     {"--shuffles", "N", "How many shuffles to try (64)"},
                     {"--seed", "N", "Another seed tries other shuffles (1)"}},
-      .run = run};
+      .run = run_check};
 }
 
 }  // namespace inorder::cli

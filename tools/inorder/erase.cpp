@@ -5,7 +5,7 @@ namespace inorder::cli {
 
 namespace {
 
-Exit run(const Call& call) {
+Exit run_erase(const Call& call) {
   return act(call, [&](Batch& batch) {
     const std::string key = call.text("KEY");
     const std::int64_t count = call.has("--prefix") ? batch.erase_prefix(key) : batch.erase(key);
@@ -29,7 +29,7 @@ Command erase_command() {
                         key_argument(),
                         {"--prefix", "", "Take every key that starts with KEY"},
                         rules_argument(false)},
-          .run = run};
+          .run = run_erase};
 }
 
 }  // namespace inorder::cli

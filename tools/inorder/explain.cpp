@@ -257,7 +257,7 @@ Explanation look_up(const Call& call, Reader& reader, Advice& advice) {
                         : std::move(key));
 }
 
-Exit run(const Call& call) {
+Exit run_explain(const Call& call) {
   const std::string subject = call.text(subject_name);
   Advice advice;
   Explanation told;
@@ -298,7 +298,7 @@ Command explain_command() {
                         {"--key", "", "Take it as a key, even if it is a number"},
                         {"--id", "", "Take it as an event's id, even if it is a number or a key"},
                         {"--limit", "N", "The most rows in each list (50)"}},
-          .run = run};
+          .run = run_explain};
 }
 
 }  // namespace inorder::cli

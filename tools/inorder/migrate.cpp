@@ -63,7 +63,7 @@ Json json_of(const Migrated& migrated) {
       .add_or_null("backup", migrated.backup.value_or("").string());
 }
 
-Exit run(const Call& call) {
+Exit run_migrate(const Call& call) {
   if (call.has("--status") && call.has("--dry-run")) refuse("give either --status or --dry-run");
   const MigrateMode mode = call.has("--status")    ? MigrateMode::status
                            : call.has("--dry-run") ? MigrateMode::dry_run
@@ -97,7 +97,7 @@ Command migrate_command() {
                         {"--status", "", "Only list the steps"},
                         {"--dry-run", "", "Run the missing steps on a copy, and change nothing"},
                         {"--no-backup", "", "Make no backup, as on a disk with no room for one"}},
-          .run = run};
+          .run = run_migrate};
 }
 
 }  // namespace inorder::cli

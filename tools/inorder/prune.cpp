@@ -7,7 +7,7 @@ namespace inorder::cli {
 
 namespace {
 
-Exit run(const Call& call) {
+Exit run_prune(const Call& call) {
   const Retention ages{call.duration("--older-than"), call.duration("--ids-older-than")};
   Store store = open_store(call);
   ProgressLine progress("Pruning");
@@ -34,7 +34,7 @@ Command prune_command() {
           .arguments = {db_argument(),
                         {"--older-than", "AGE", "Such as 12h or 30d", true},
                         {"--ids-older-than", "AGE", "Also forget ids: a redelivery is then new"}},
-          .run = run};
+          .run = run_prune};
 }
 
 }  // namespace inorder::cli

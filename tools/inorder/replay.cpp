@@ -34,7 +34,7 @@ Exit into_new_file(const Call& call) {
   return replayed.verdicts[Verdict::parked] > 0 ? Exit::attention : Exit::done;
 }
 
-Exit run(const Call& call) {
+Exit run_replay(const Call& call) {
   if (call.has("--into") == call.has("--rule")) refuse("give either --rule NAME or --into NEW");
   if (call.has("--into")) return into_new_file(call);
   const std::string rule = call.text("--rule");
@@ -62,7 +62,7 @@ Command replay_command() {
                         rules_argument(true),
                         {"--rule", "NAME", "The rule to offer them to"},
                         {"--into", "NEW", "Run every rule on the whole log, in this new file"}},
-          .run = run};
+          .run = run_replay};
 }
 
 }  // namespace inorder::cli

@@ -6,7 +6,7 @@ namespace inorder::cli {
 
 namespace {
 
-Exit run(const Call& call) {
+Exit run_reset(const Call& call) {
   return act(call, [&](Batch& batch) {
     const std::string key = call.text("KEY");
     const std::int64_t count = batch.reset(key);
@@ -26,7 +26,7 @@ Command reset_command() {
               "have written stays.",
           .examples = {"inorder reset app.db sensor:7 --rules rules.toml"},
           .arguments = {db_argument(), key_argument(), rules_argument(false)},
-          .run = run};
+          .run = run_reset};
 }
 
 }  // namespace inorder::cli

@@ -5,11 +5,11 @@ namespace inorder::cli {
 
 namespace {
 
-Exit run(const Call& call) {
+Exit run_skip(const Call& call) {
   return act(call, [&](Batch& batch) {
     const Gap gap = batch.skip(call.text("KEY"));
     return Outcome{"Skipped " + numbers_of(gap) + " of " + name_of(gap.key) + ".",
-                   Json().add("skipped", json_of(gap)), true};
+                   Json().add("skipped", cli::json_of(gap)), true};
   });
 }
 
@@ -23,7 +23,7 @@ Command skip_command() {
               "is late.",
           .examples = {"inorder skip app.db sensor:7 --rules rules.toml"},
           .arguments = {db_argument(), key_argument(), rules_argument(false)},
-          .run = run};
+          .run = run_skip};
 }
 
 }  // namespace inorder::cli

@@ -165,7 +165,7 @@ Json json_of(const Status& status) {
       .add("erasure_pending", status.erasure_pending);
 }
 
-Exit run(const Call& call) {
+Exit run_status(const Call& call) {
   const auto limit = static_cast<std::size_t>(call.number("--limit").value_or(10));
   const Time now = call.now();
   const Status status =
@@ -186,7 +186,7 @@ Command status_command() {
           .details = "It only looks, and works on any store while its app runs.",
           .examples = {"inorder status app.db", "inorder status app.db --json"},
           .arguments = {db_argument(), {"--limit", "N", "The most rows in each list (10)"}},
-          .run = run};
+          .run = run_status};
 }
 
 }  // namespace inorder::cli

@@ -51,7 +51,7 @@ Exit forget(const Call& call) {
   return Exit::done;
 }
 
-Exit run(const Call& call) {
+Exit run_tail(const Call& call) {
   if (call.has("--forget")) return forget(call);
   const std::string cursor = call.text("--cursor");
   const std::string rule = call.text("--rule");
@@ -104,7 +104,7 @@ Command tail_command() {
                         {"--forget", "", "Remove that cursor, and print nothing"},
                         {"--rule", "NAME", "Only this rule's events"},
                         {"--after", "STEP", "Start above this step"}},
-          .run = run};
+          .run = run_tail};
 }
 
 }  // namespace inorder::cli

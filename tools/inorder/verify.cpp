@@ -7,7 +7,7 @@ namespace inorder::cli {
 
 namespace {
 
-Exit run(const Call& call) {
+Exit run_verify(const Call& call) {
   View view = open_view(call);
   ProgressLine progress("Verifying");
   const std::vector<std::string> faults =
@@ -37,7 +37,7 @@ Command verify_command() {
               "a fault.",
           .examples = {"inorder verify app.db"},
           .arguments = {db_argument()},
-          .run = run};
+          .run = run_verify};
 }
 
 }  // namespace inorder::cli
