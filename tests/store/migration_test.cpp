@@ -27,7 +27,8 @@ class Migrating : public App {
   Result<Migrated> upgrade_library(std::initializer_list<std::string_view> more) {
     std::vector steps(tables::library_migrations().begin(), tables::library_migrations().end());
     steps.insert(steps.end(), more);
-    return attempt([&] { return store::upgrade(*store::open_for_writing(file, options), options, steps); });
+    return attempt(
+        [&] { return store::upgrade(*store::open_for_writing(file, options), options, steps); });
   }
 
   template <class Work>
@@ -50,7 +51,8 @@ TEST_F(Migrating, ANewStepRunsOnceAfterABackup) {
   options.migrations.emplace_back("BEGIN; ALTER TABLE ran ADD COLUMN more; COMMIT;");
   const Migrated result = migrate(file, options).value();
   EXPECT_THAT(applied(), ElementsAre("inorder1", "app1", "app2"));
-  EXPECT_THAT(rows(result.backup.value(), "SELECT count(*) FROM inorder_migrations"), ElementsAre("2"));
+  EXPECT_THAT(rows(result.backup.value(), "SELECT count(*) FROM inorder_migrations"),
+              ElementsAre("2"));
   EXPECT_FALSE(migrate(file, options).value().backup);
 }
 
@@ -60,17 +62,21 @@ TEST_F(Migrating, ADryRunFindsAFailingStepAndChangesNothing) {
   EXPECT_TRUE(migrate(file, options, MigrateMode::dry_run).value().steps.back().ran);
   EXPECT_FALSE(migrate(file, options, MigrateMode::status).value().steps.back().applied_at);
   options.migrations.emplace_back("CREATE TABLE half (x); SELECT nonsense");
-  EXPECT_THAT(migrate(file, options, MigrateMode::dry_run).error().message, HasSubstr("app migration 3 failed"));
+  EXPECT_THAT(migrate(file, options, MigrateMode::dry_run).error().message,
+              HasSubstr("app migration 3 failed"));
   EXPECT_THAT(applied(), ElementsAre("inorder1", "app1"));
 
   EXPECT_EQ(code_of(migrate(file, options)), Code::migration);
-  EXPECT_THAT(sql("SELECT name FROM sqlite_master WHERE name IN ('fine', 'half')"), ElementsAre("fine"));
+  EXPECT_THAT(sql("SELECT name FROM sqlite_master WHERE name IN ('fine', 'half')"),
+              ElementsAre("fine"));
 }
 
 TEST_F(Migrating, AChangedStepIsRefusedUnlessOnlyAnEditorChangedIt) {
   options.migrations = {"CREATE TABLE t (\n  x\n)"};
   ASSERT_TRUE(migrate(file, options));
-  options.migrations = {"\xef\xbb\xbf" "CREATE TABLE t (\r\n\tx\r\n)\r\n"};
+  options.migrations = {
+      "\xef\xbb\xbf"
+      "CREATE TABLE t (\r\n\tx\r\n)\r\n"};
   EXPECT_TRUE(migrate(file, options));
   options.migrations = {"CREATE TABLE t (y)"};
   EXPECT_THAT(migrate(file, options).error().message, HasSubstr("app migration 1 has changed"));
@@ -111,9 +117,10 @@ TEST_F(Migrating, AnUpgradeKilledHalfwayIsFinishedByTheNext) {
   restart();
   bool dies = true;
   options.on_open = [&](SQLite::Database& db) {
-    db.createFunction("perhaps_die", 0, false, &dies, [](sqlite3_context* context, int, sqlite3_value**) {
-      if (*static_cast<bool*>(sqlite3_user_data(context))) raise(SIGKILL);
-    });
+    db.createFunction("perhaps_die", 0, false, &dies,
+                      [](sqlite3_context* context, int, sqlite3_value**) {
+                        if (*static_cast<bool*>(sqlite3_user_data(context))) raise(SIGKILL);
+                      });
   };
   const auto upgrade = [&] {
     return upgrade_library({"CREATE TABLE inorder_two (x)",
@@ -127,7 +134,8 @@ TEST_F(Migrating, AnUpgradeKilledHalfwayIsFinishedByTheNext) {
 }
 
 TEST_F(Migrating, ProcessesThatCreateAndMigrateAtOnceRunEachStepOnce) {
-  for (int step = 0; step < 20; ++step) options.migrations.emplace_back("INSERT INTO ran DEFAULT VALUES");
+  for (int step = 0; step < 20; ++step)
+    options.migrations.emplace_back("INSERT INTO ran DEFAULT VALUES");
   std::array<pid_t, 4> children{};
   for (pid_t& child : children) child = in_a_process([&] { return migrate(file, options); });
   for (const pid_t child : children) EXPECT_EQ(status_of(child), 0);

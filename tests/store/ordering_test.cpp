@@ -26,7 +26,8 @@ TEST_F(Ordering, TheLatestWinsAndTheReceiptNamesWhoBeatTheRest) {
 
 TEST_F(Ordering, ATieHasTheSameHolderInEveryOrder) {
   on({"created", "updated"}).name("item").key(under("item")).highest(&Note::number).apply();
-  std::vector<Event> events{{"created", "i 1 z", "99"}, {"updated", "i 1 a", "10"}, {"updated", "i 1 b", "9"}};
+  std::vector<Event> events{
+      {"created", "i 1 z", "99"}, {"updated", "i 1 a", "10"}, {"updated", "i 1 b", "9"}};
   const auto by_payload = [](const Event& event) { return event.payload; };
   std::ranges::sort(events, {}, by_payload);
   do {
@@ -54,7 +55,8 @@ TEST_F(Ordering, ARedeliveryAddsNothingAndAConflictIsParkedOnce) {
 TEST_F(Ordering, BWaitsForADeclaredAAndRunsInItsTransaction) {
   on("a").key(under("a")).apply(note_run);
   on("b").after(under("a")).apply([](Transaction& tx, const Note&) {
-    tx.exec("INSERT INTO ran (payload) VALUES (?)", "b saw " + tx.find(tx.claim().after[0])->payload);
+    tx.exec("INSERT INTO ran (payload) VALUES (?)",
+            "b saw " + tx.find(tx.claim().after[0])->payload);
   });
   EXPECT_EQ(send("b", "x").events.at(0).decisions.at(0).waits_for, "a:x");
   restart();
@@ -91,8 +93,10 @@ TEST_F(Ordering, AHandlerThatWaitsIsAskedAgainAtEachMoveOfTheKey) {
   EXPECT_THAT(ran(), IsEmpty());
   send("level", "x 3");
   EXPECT_THAT(ran(), ElementsAre("x 3"));
-  const auto history = store().read([](Reader& reader) { return reader.history("level:x", 2); }).value();
-  EXPECT_THAT(history, ElementsAre(testing::Field(&Event::payload, "x 2"), testing::Field(&Event::payload, "x 3")));
+  const auto history =
+      store().read([](Reader& reader) { return reader.history("level:x", 2); }).value();
+  EXPECT_THAT(history, ElementsAre(testing::Field(&Event::payload, "x 2"),
+                                   testing::Field(&Event::payload, "x 3")));
 }
 
 TEST_F(Ordering, ATombstoneEndsItsKeyAndAllThatWaitsForIt) {
@@ -158,17 +162,23 @@ TEST_F(Ordering, ASnapshotAdvancesASequencePastTheNumbersThatItCovers) {
 TEST_F(Ordering, ARepeatedNumberIsFoundFarBackInItsSequence) {
   on("part").key(under("s")).sequence(&Note::number, 1).apply();
   write([](Batch& batch) {
-    for (int number = 200; number > 0; --number) batch.ingest({"part", "s " + std::to_string(number)});
+    for (int number = 200; number > 0; --number)
+      batch.ingest({"part", "s " + std::to_string(number)});
   });
   EXPECT_EQ(send("part", "s 70").events[0].decisions[0].beaten_by, 131);
   EXPECT_EQ(send("part", "s 3 other").events[0].decisions[0].reason, Reason::conflict);
 }
 
 TEST_F(Ordering, ANumberThatIsBeingRetriedIsNeverSkipped) {
-  on("part").key(under("s")).sequence(&Note::number, 1).timeout(10s).retry({1min}).apply([](Transaction& tx, const Note& note) {
-    if (note.number == 1) throw std::runtime_error("broken");
-    note_run(tx, note);
-  });
+  on("part")
+      .key(under("s"))
+      .sequence(&Note::number, 1)
+      .timeout(10s)
+      .retry({1min})
+      .apply([](Transaction& tx, const Note& note) {
+        if (note.number == 1) throw std::runtime_error("broken");
+        note_run(tx, note);
+      });
   send("part", "s 1");
   send("part", "s 2");
   tick_after(30s);
@@ -194,7 +204,8 @@ TEST_F(Ordering, RulesThatDisagreeAboutAKeyAreParkedWithTheReason) {
   on("c").key(under("c")).apply();
   on("c").name("c again").key(under("c")).apply();
   send("a", "x 1");
-  EXPECT_THAT(send("b", "x 2").events[0].decisions[0].detail, HasSubstr("rule \"a\" set it by (highest)"));
+  EXPECT_THAT(send("b", "x 2").events[0].decisions[0].detail,
+              HasSubstr("rule \"a\" set it by (highest)"));
   EXPECT_THAT(send("c", "x").events[0].decisions.at(1).detail, HasSubstr("the same key"));
 }
 
@@ -224,14 +235,16 @@ TEST_F(Ordering, IdsAndWatermarksSurviveManyFlushesAndRestarts) {
   options.upkeep.flush_every = 200;
   on("note").key(under("k")).apply();
   std::vector<Event> events;
-  for (int at = 0; at < 6000; ++at) events.push_back({"note", "n" + std::to_string(at % 5000), std::to_string(at)});
+  for (int at = 0; at < 6000; ++at)
+    events.push_back({"note", "n" + std::to_string(at % 5000), std::to_string(at)});
   for (std::size_t at = 0; at < events.size(); at += 750) {
     ASSERT_TRUE(store().ingest(std::span(events).subspan(at, 750)));
     if (at % 2250 == 0) restart();
   }
   const Receipt again = store().ingest(events).value();
   EXPECT_TRUE(std::ranges::all_of(again.events, &Arrival::duplicate));
-  EXPECT_THAT(sql("SELECT verdict, count(*) FROM inorder_verdicts GROUP BY 1"), ElementsAre("applied|5000", "stale|1000"));
+  EXPECT_THAT(sql("SELECT verdict, count(*) FROM inorder_verdicts GROUP BY 1"),
+              ElementsAre("applied|5000", "stale|1000"));
   EXPECT_THAT(sql("SELECT count(*) FROM inorder_watermarks"), ElementsAre("5000"));
   EXPECT_THAT(sql("SELECT max(bucket) > 4096 FROM inorder_id_buckets"), ElementsAre("1"));
 }

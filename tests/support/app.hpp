@@ -74,7 +74,9 @@ class App : public testing::Test {
   [[nodiscard]] Lines ran() const { return sql("SELECT payload FROM ran ORDER BY turn"); }
 
   [[nodiscard]] Lines verdicts() const {
-    return sql("SELECT verdict || coalesce(' ' || reason, '') FROM inorder_verdicts ORDER BY ordinal, rule");
+    return sql(
+        "SELECT verdict || coalesce(' ' || reason, '') FROM inorder_verdicts ORDER BY ordinal, "
+        "rule");
   }
 
   TempDir folder;
