@@ -94,7 +94,8 @@ std::vector<std::string> keys_in(Engine& engine, const Event& event) {
 }
 
 std::optional<decide::Contender> Rival::load(Engine& engine, Ordinal ordinal, RuleId rule) {
-  if (ordinal == 0 || !(entry_ = engine.tables.log.find(ordinal))) return std::nullopt;
+  entry_ = engine.tables.log.find(ordinal);
+  if (!entry_) return std::nullopt;
   const BoundRule* ours = engine.rules.find(rule);
   decide::Contender contender = ours != nullptr ? engine.rules.contender(*ours, *entry_, ordinal)
                                                 : decide::Contender{&*entry_, ordinal, false, rule};

@@ -235,6 +235,7 @@ TEST_F(Ordering, IdsAndWatermarksSurviveManyFlushesAndRestarts) {
   options.upkeep.flush_every = 200;
   on("note").key(under("k")).apply();
   std::vector<Event> events;
+  events.reserve(6000);
   for (int at = 0; at < 6000; ++at)
     events.push_back({"note", "n" + std::to_string(at % 5000), std::to_string(at)});
   for (std::size_t at = 0; at < events.size(); at += 750) {

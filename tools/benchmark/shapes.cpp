@@ -64,6 +64,7 @@ Rules rules_for_shapes() {
   rule_on(rules, "join")
       .after([](const Message& m) {
         std::vector<std::string> keys;
+        keys.reserve(static_cast<std::size_t>(m.number));
         for (std::int64_t at = 0; at < m.number; ++at) keys.push_back(key("node", at));
         return keys;
       })
