@@ -86,6 +86,15 @@ class Pruner {
     return mark && (mark->holder == step.ordinal || mark->head == step.step);
   }
 
+  /// Removing a step cuts its key's history, so a number that stays behind it needs a milestone.
+  void bridge(const Settled& removed) {
+    std::optional<Settled> step = tables_.steps.find(removed.previous);
+    while (step && step->effect == Effect::history) step = tables_.steps.find(step->previous);
+    if (step && step->effect == Effect::sequence) {
+      tables_.sequences.add_milestone(step->key, step->version.front(), step->step);
+    }
+  }
+
   void prune(const tables::Received& event, Pruned& pruned) {
     const std::vector<Settled> steps = tables_.steps.of_event(event.ordinal);
     if (std::ranges::any_of(steps, [&](const Settled& step) { return is_needed(step); }) ||
@@ -100,6 +109,7 @@ class Pruner {
       if (step.effect == Effect::sequence) {
         tables_.sequences.remove_milestone(step.key, step.version.front(), step.step);
       }
+      if (step.effect == Effect::sequence || step.effect == Effect::history) bridge(step);
       tables_.mentions.remove(step);
       tables_.steps.remove(step.step);
     }

@@ -261,6 +261,16 @@ TEST_F(Pruning, KeepsHoldersPendingUnreadAndTheLastAndKnowsRedeliveries) {
   EXPECT_FALSE(send("level", "x 1", "gone").events[0].duplicate);
 }
 
+TEST_F(Pruning, ANumberThatIsKeptIsStillFoundBehindThoseThatWentAfterIt) {
+  on("part").key(under("s")).sequence(&Note::number, 5).late(Late::apply).apply();
+  for (const char* payload : {"s 5", "s 1", "s 2"}) send("part", payload);
+  clock.pass(2h);
+  ASSERT_EQ(store().prune({.events = 1h}).value().events, 1);
+  const Decision again = send("part", "s 5 other").events[0].decisions.at(0);
+  EXPECT_EQ(again.reason, Reason::conflict);
+  EXPECT_EQ(again.beaten_by, 1);
+}
+
 TEST_F(Pruning, EventsFromBeforeTheClockWasSetAreNotTakenForOld) {
   clock.set(Time(1min));
   send("note", "a");
