@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 char thing(const Event& event) { return event.payload.at(0); }
 int number(const Event& event) { return event.payload.at(1) - '0'; }
 
-auto under(const char* prefix) {
+auto keyed_by(const char* prefix) {
   return [prefix](const Event& event) { return key(prefix, std::string(1, thing(event))); };
 }
 
@@ -29,12 +29,12 @@ void note(Transaction& tx, const Event& event) {
 
 Rules make_rules() {
   Rules rules;
-  rules.on("level").key(under("level")).highest(number).apply(note);
-  rules.on("parent").key(under("parent")).apply(note);
-  rules.on("child").after(under("parent")).after(under("level")).apply(note);
-  rules.on("count").key(under("count")).sequence(number, 1).timeout(3s).apply(note);
-  rules.on("sorted").key(under("sorted")).highest(number).window(2s).apply(note);
-  rules.on("delete").key(under("level")).tombstone().erase().apply(note);
+  rules.on("level").key(keyed_by("level")).highest(number).apply(note);
+  rules.on("parent").key(keyed_by("parent")).apply(note);
+  rules.on("child").after(keyed_by("parent")).after(keyed_by("level")).apply(note);
+  rules.on("count").key(keyed_by("count")).sequence(number, 1).timeout(3s).apply(note);
+  rules.on("sorted").key(keyed_by("sorted")).highest(number).window(2s).apply(note);
+  rules.on("delete").key(keyed_by("level")).tombstone().erase().apply(note);
   rules.on("flaky").retry({1s, 1s}).apply([](Transaction& tx, const Event& event) {
     note(tx, event);
     tx.advance("flaky", Version(number(event)));
