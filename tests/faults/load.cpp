@@ -22,7 +22,9 @@ auto keyed_by(const char* prefix) {
 
 /// It has no constraint, so a handler that commits twice shows.
 void note(Transaction& tx, const Event& event) {
-  // Otherwise the cache would hold this small store, and no read would ever fail in a write.
+  // Otherwise the cache would hold this small store, and a write would reach the disk only to
+  // commit.
+  if (tx.ordinal() % 4 == 2) sqlite3_db_cacheflush(tx.db().getHandle());
   if (tx.ordinal() % 4 == 0) sqlite3_db_release_memory(tx.db().getHandle());
   tx.exec("INSERT INTO ran VALUES (?, ?)", event.id, tx.ordinal());
 }
@@ -76,6 +78,7 @@ const std::vector<Load::Stage>& Load::script() {
                        "level:x1", "level:y9", "level:a2", "level:a1", "flaky:a1", "flaky:a8"})},
       {"release", events({"parent:a1", "count:a1", "count:a6", "sorted:a5", "sorted:a4", "level:a2",
                           "fatal:a1", "level:b9", "child:x1", "other:a1"})},
+      {"small", events({"level:e1"})},
       {"migrate"},
       {"resume", events({"parent:b1", "level:a3", "level:a1", "count:a4", "level:c1", "level:d1"})},
       {"tombstone", events({"delete:y1", "level:y2"})},
@@ -113,7 +116,8 @@ Load::Load(const Disk& disk, Durability durability) : disk_(disk) {
   options_.clock = clock_.reader();
   options_.vfs = Disk::vfs;
   options_.durability = durability;
-  options_.upkeep = {.flush_every = 8, .checkpoint_pages = 40};
+  // Until the migration, the WAL gets long enough to be grown ahead of the commits.
+  options_.upkeep = {.flush_every = 8, .checkpoint_pages = 150};
   options_.on_commit = [](const Receipt&) {};
   options_.migrations = {"CREATE TABLE ran (id NOT NULL, ordinal)"};
 }
@@ -126,6 +130,7 @@ Store& Load::store(std::size_t stage) {
         "CREATE TABLE done (once); CREATE TABLE new (id NOT NULL, ordinal, more);"
         "INSERT INTO new SELECT *, 1 FROM ran; DROP TABLE ran;"
         "CREATE TABLE ran (id NOT NULL, ordinal); INSERT INTO ran SELECT id, ordinal FROM new");
+    options_.upkeep.checkpoint_pages = 40;
     close();
   }
   static const Rules rules = make_rules();
