@@ -47,7 +47,11 @@ constexpr auto shapes = std::to_array<Shape>({
        send("join", "j", size);
        for (std::int64_t at = 0; at < size; ++at) send("root", text(at), 0);
      }},
-    {"one full window",
+    {"one full window, reversed",
+     [](std::int64_t size, const Send& send) {
+       for (std::int64_t at = size; at > 0; --at) send("sample", "w", at);
+     }},
+    {"one full window, shuffled",
      [](std::int64_t size, const Send& send) {
        for (std::int64_t at = 0; at < size; ++at) send("sample", "w", at * 7919 % size);
      }},
@@ -127,6 +131,7 @@ void time_shapes(Suite& suite) {
   const std::int64_t size = suite.scaled(10'000);
   fmt::print("\n{:<38}{:>9}{:>9}{:>7}\n", "shapes, ms", size, size * 10, "ratio");
   for (const Shape& shape : shapes) {
+    if (std::string_view(shape.name).find(suite.only) == std::string_view::npos) continue;
     std::vector<Cost> small;
     std::vector<Cost> large;
     for (int round = 0; round < 3; ++round) {
@@ -137,7 +142,7 @@ void time_shapes(Suite& suite) {
     fmt::print("  {:<36}{:>9.0f}{:>9.0f}{:>7.1f}  {}\n", shape.name, median(small).seconds * 1e3,
                median(large).seconds * 1e3, ratio, suite.at_most(ratio, 15));
   }
-  time_release(suite);
+  if (suite.only.empty()) time_release(suite);
 }
 
 }  // namespace inorder::bench
