@@ -4,7 +4,7 @@
 #include <inorder/rules_file.hpp>
 #include <iostream>
 
-int main() {
+int main() try {
   auto file = inorder::load_rules("rules.toml").value();
   const auto pay = [](inorder::Transaction& tx) { tx.exec("UPDATE orders SET state = 'settled'"); };
   file.rules.handle("paid", pay).value();
@@ -15,4 +15,7 @@ int main() {
   }
   const auto state = [](inorder::Reader& db) { return db.query("SELECT state FROM orders"); };
   std::cout << store.read(state).value().at(0).text(0) << '\n';
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
 }
