@@ -10,7 +10,7 @@ namespace {
 
 /// Columns on a terminal. fmt knows which characters are wide, and shows it by how much it pads.
 std::size_t width_of(const std::string& text) {
-  return 2 * text.size() - fmt::formatted_size("{:{}}", text, text.size());
+  return 2 * text.size() - fmt::format("{:{}}", text, text.size()).size();
 }
 
 }  // namespace
