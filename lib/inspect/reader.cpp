@@ -33,17 +33,20 @@ std::optional<Watermark> Reader::watermark(std::string_view key) {
 
 std::vector<Logged> Reader::history(std::string_view key, std::size_t limit) {
   std::vector<Logged> events;
-  const std::optional<Mark> mark = tables_->marks.find(key);
-  if (!mark) return events;
-  bool has_holder = mark->holder == 0;
-  for (std::optional<Settled> step = tables_->steps.find(mark->head); step && events.size() < limit;
+  const Mark mark = tables_->marks.find(key).value_or(Mark{});
+  bool has_holder = mark.holder == 0;
+  for (std::optional<Settled> step = tables_->steps.find(mark.head); step && events.size() < limit;
        step = tables_->steps.find(step->previous)) {
     if (step->ordinal == 0 || (!events.empty() && events.back().ordinal == step->ordinal)) continue;
     events.push_back(tables_->log.at(step->ordinal));
-    has_holder |= step->ordinal == mark->holder;
+    has_holder |= step->ordinal == mark.holder;
   }
   // Pruning may have cut the chain between the last late event and the holder.
-  if (!has_holder && events.size() < limit) events.push_back(tables_->log.at(mark->holder));
+  if (!has_holder && events.size() < limit) events.push_back(tables_->log.at(mark.holder));
+  if (events.size() < limit) {
+    for (const Ordinal early : tables_->sequences.ran_before_watermark(key, limit - events.size()))
+      events.push_back(tables_->log.at(early));
+  }
   std::ranges::reverse(events);
   return events;
 }

@@ -96,7 +96,7 @@ void check_all(Tables& tables, std::vector<std::string>& faults, const Progress&
     if (faults.size() == most_faults) throw Enough();
   };
   constexpr std::array walks{check_moves, check_sleepers, check_ids};
-  const std::int64_t total = 1 + std::ssize(Audit::checks()) + std::ssize(walks);
+  const std::int64_t total = 2 + std::ssize(Audit::checks()) + std::ssize(walks);
   std::int64_t done = 0;
   const auto run = [&](const auto& check) {
     if (progress) progress(done++, total);
@@ -113,6 +113,7 @@ void check_all(Tables& tables, std::vector<std::string>& faults, const Progress&
   Audit audit(tables.db);
   run([&] { audit.check_file(report); });
   if (!faults.empty()) return;  // Nothing that is read from such a file can be believed.
+  run([&] { audit.check_schema(report); });
   for (const db::Sql sql : Audit::checks()) run([&] { audit.check(sql, report); });
   for (const auto walk : walks) run([&] { walk(tables, report); });
   if (progress) progress(total, total);

@@ -1,8 +1,11 @@
 #include "tables/audit.hpp"
 
+#include <SQLiteCpp/Database.h>
+
 #include <array>
 
 #include "tables/columns.hpp"
+#include "tables/schema.hpp"
 
 // What a store that is right may lack: prune removes whole events, and batches' old moves, which
 // have ordinal 0. Reset and replay remove steps too. Each raises `step_floor`, so no step above
@@ -140,6 +143,18 @@ void Audit::check_file(const Report& report) {
     could([&] {
       report_damage(db_.query("SELECT * FROM pragma_integrity_check(?)", tables.text(0)), report);
     });
+  }
+}
+
+void Audit::check_schema(const Report& report) {
+  SQLite::Database fresh(":memory:", SQLite::OPEN_READWRITE);
+  for (const std::string_view step : library_migrations()) fresh.exec(std::string(step));
+  for (SQLite::Statement each(fresh, "SELECT type, name FROM sqlite_master"); each.executeStep();) {
+    const std::string type = each.getColumn(0);
+    const std::string name = each.getColumn(1);
+    if (db_.number("SELECT 1 FROM main.sqlite_master WHERE type = ? AND name = ?", type, name))
+      continue;
+    report("the " + type + " " + name + " is missing");
   }
 }
 

@@ -37,6 +37,9 @@ class Audit {
   /// SQLite's own check of the file.
   void check_file(const Report& report);
 
+  /// That every table, index and view of the library's is there.
+  void check_schema(const Report& report);
+
   /// Queries each row of which is a sentence about a fault.
   static std::span<const db::Sql> checks();
   void check(db::Sql sql, const Report& report);

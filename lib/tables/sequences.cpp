@@ -54,6 +54,16 @@ void Sequences::cut_out(std::string_view key, std::int64_t number) {
   }
 }
 
+std::vector<Ordinal> Sequences::ran_before_watermark(std::string_view key, std::size_t limit) {
+  db::Rows rows = db_.query(
+      "SELECT ordinal FROM inorder_spans p CROSS JOIN inorder_steps USING (step)"
+      " WHERE p.key = ? AND kind = ? AND effect IS NULL ORDER BY step DESC LIMIT ?",
+      key, Span::Kind::ran_late, as_limit(limit));
+  std::vector<Ordinal> found;
+  while (rows.next()) found.push_back(rows.integer(0));
+  return found;
+}
+
 std::vector<std::pair<std::string, Span>> Sequences::spans_before(Time time, std::string_view key,
                                                                   std::int64_t last,
                                                                   std::size_t limit) {

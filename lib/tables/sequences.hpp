@@ -28,6 +28,9 @@ class Sequences {
   /// Takes one number out of the span that holds it, if one does.
   void cut_out(std::string_view key, std::int64_t number);
 
+  /// The events that ran late before the key had a watermark to hang its history on, last first.
+  std::vector<Ordinal> ran_before_watermark(std::string_view key, std::size_t limit);
+
   /// Up to `limit` keys and spans above a key and number, that were made before a time.
   std::vector<std::pair<std::string, Span>> spans_before(Time time, std::string_view key,
                                                          std::int64_t last, std::size_t limit);

@@ -57,6 +57,23 @@ TEST_F(Engine, ARetryInAWindowFirstRunsTheLowerVersionsThatCameMeanwhile) {
   EXPECT_THAT(ran(), ElementsAre("a 3", "a 5"));
 }
 
+TEST_F(Engine, AHistoryHasTheLateNumbersThatRanBeforeItsKeyHadAWatermark) {
+  sequence(5).late(Late::apply).apply(note_run);
+  const auto history = [&](std::size_t limit) {
+    Lines payloads;
+    for (const Logged& event :
+         store().read([&](Reader& log) { return log.history("k:a", limit); }).value()) {
+      payloads.push_back(event.payload);
+    }
+    return payloads;
+  };
+  send_all({"a 3", "a 1"});
+  EXPECT_THAT(history(9), ElementsAre("a 3", "a 1"));
+  send_all({"a 5", "a 2"});
+  EXPECT_EQ(history(9), ran());
+  EXPECT_THAT(history(3), ElementsAre("a 1", "a 5", "a 2"));
+}
+
 TEST_F(Engine, AWaitThatTimesOutBehindALowerVersionStillGetsItsLastRun) {
   on("n")
       .key(under("k"))

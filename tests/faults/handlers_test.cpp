@@ -216,6 +216,28 @@ TEST_F(Misbehaving, ManyHandlersThatRollAllBackCostNoMoreThanInProportion) {
               ElementsAre("fails|parked|60", "works|applied|29940"));
 }
 
+TEST_F(Misbehaving, OneThatHidesSqlitesLackOfMemoryHarmsNoOtherEvent) {
+  const auto good_ones = [&] { return sql("SELECT payload FROM ran WHERE payload >= 'a'"); };
+  store();
+  std::int64_t nth = 0;
+  for (bool struck = true; struck;) {
+    Lines expected = good_ones();
+    const Result<Receipt> receipt = surround([&, planned = ++nth](Transaction& tx) {
+      fault = {.call = Call::sqlite_allocate, .nth = planned, .armed = true};
+      swallow(tx, "INSERT INTO child SELECT id FROM parent WHERE length(randomblob(9000))");
+      struck = std::exchange(fault, {}).has_struck();
+      swallow(tx, "SELECT 1");
+    });
+    if (receipt) {
+      for (const char* good : {"a", "z"}) expected.push_back(good + std::to_string(round));
+    } else {
+      EXPECT_EQ(code_of(receipt), Code::no_memory);
+    }
+    ASSERT_EQ(good_ones(), expected) << nth;
+  }
+  EXPECT_GT(nth, 10);
+}
+
 class SwallowedDiskError : public Misbehaving {
  protected:
   SwallowedDiskError() {

@@ -93,7 +93,9 @@ TEST_F(Verify, FindsEachKindOfDamage) {
 
       {"UPDATE inorder_log SET payload = 'back' WHERE ordinal = 10", "event 10 was erased, but"},
       {"UPDATE inorder_log SET erased = 0 WHERE ordinal = 10", "event 10 was not erased"},
-      {"DROP TABLE inorder_milestones", "inorder_milestones"},
+      {"DROP TABLE inorder_milestones", "the table inorder_milestones is missing"},
+      {"DROP INDEX inorder_held_by_due", "the index inorder_held_by_due is missing"},
+      {"DROP VIEW inorder_gaps", "the view inorder_gaps is missing"},
       {"PRAGMA writable_schema = 1; UPDATE sqlite_master SET sql = replace(sql, '(ordinal)', "
        "'(rule)')"
        " WHERE name = 'inorder_steps_by_ordinal'",

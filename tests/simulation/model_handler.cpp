@@ -33,7 +33,6 @@ bool Model::run(Slot slot, Reason reason, Cause cause, bool moves_key) {
   if (reason == Reason::none && standing.timed_out) reason = Reason::timeout;
   record(slot, Verdict::applied, reason);
   if (!key.empty() && moves_key) set_key(key, {standing.version, slot, rule(slot).tombstone});
-  // A history begins with the key's first watermark.
   if (mark(key) != nullptr) histories_[key].push_back(slot.first);
   if (content.advances) {
     row.advanced = advance(advanced, version_in(case_->space(advanced_space), content), slot);
@@ -66,11 +65,11 @@ HandlerRow Model::seen_by_handler(Slot slot) const {
   HandlerRow row{.slot = slot, .timed_out = verdicts_.at(slot).timed_out};
   const std::string key = key_of(slot);
   if (key.empty()) return row;
+  if (shows_history(*case_, rule(slot)) && histories_.contains(key)) {
+    row.history = show(histories_.at(key));
+  }
   if (const Mark* held = mark(key)) {
     row.holder = held->holder.first;
-    if (shows_history(*case_, rule(slot)) && histories_.contains(key)) {
-      row.history = show(histories_.at(key));
-    }
     return row;
   }
   std::set<Ordinal> waiters;

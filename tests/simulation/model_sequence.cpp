@@ -29,6 +29,8 @@ void Model::decide_number(Slot slot, Cause cause) {
     if (!decide_late(slot, cause)) return;
     sequence.skipped.erase(number);
     sequence.applied[number] = slot.first;
+    // Before the key has a watermark, its history has only the first event of each late number.
+    if (held == nullptr) histories_[key].push_back(slot.first);
   } else if (number < next_number(key)) {
     record(slot, Verdict::stale, Reason::older, held->holder.first);  // `advance` passed it.
   } else {
