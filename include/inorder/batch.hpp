@@ -35,9 +35,6 @@ class Batch : public Writer {
   /// a duplicate. If `bytes` is only the start of the input, `digest` is any hash of the whole.
   Admission reject(std::string_view bytes, std::string_view why, std::uint64_t digest = 0);
 
-  /// Logs an event whose payload another store erased. Its id is a duplicate from then on.
-  Admission ingest_erased(std::string_view type, std::string_view id);
-
   /// How many events this write has taken so far, duplicates included.
   [[nodiscard]] std::size_t arrivals() const;
 

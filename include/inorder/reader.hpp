@@ -22,6 +22,9 @@ namespace inorder {
 namespace tables {
 struct Tables;
 }
+namespace store {
+class Rebuild;
+}
 
 /// The store as one transaction sees it. It is lent to a function, and is valid only during that
 /// call and on that thread. Every method throws `Exception` on failure.
@@ -86,6 +89,7 @@ class Reader {
   tables::Tables& tables() { return *tables_; }
 
  private:
+  friend class store::Rebuild;
   tables::Tables* tables_;
 };
 

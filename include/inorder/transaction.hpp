@@ -41,6 +41,7 @@ class Writer : public Reader {
   [[nodiscard]] engine::Engine& engine() const { return *engine_; }
 
  private:
+  friend class store::Rebuild;
   engine::Engine* engine_;
 };
 

@@ -41,13 +41,6 @@ Admission duplicate_of(Engine& engine, Ordinal first) {
   return admission;
 }
 
-Admission append(Engine& engine, const Event& event, std::optional<Fingerprint> fingerprint) {
-  const Admission admission{engine.tables.log.append(event, engine.now, fingerprint), false};
-  engine.tables.ids.appended(fingerprint);
-  engine.ledger.arrived(admission);
-  return admission;
-}
-
 /// Logs an event that no rule is asked about, known from then on by all that it holds.
 Admission park(Engine& engine, const Event& event, Fingerprint fingerprint,
                const decide::Ruling& ruling) {
@@ -133,17 +126,10 @@ Admission admit_unreadable(Engine& engine, const Event& input, std::string why,
               decide::invalid(std::move(why), nullptr));
 }
 
-Admission admit_erased(Engine& engine, const Event& event) {
-  std::optional<Fingerprint> fingerprint;
-  if (!event.id.empty()) {
-    fingerprint = engine.tables.ids.of_id(event.id);
-    if (const auto earlier = find_earlier(engine.tables, *fingerprint, event)) {
-      return duplicate_of(engine, earlier->ordinal);
-    }
-  }
-  const Admission admission = append(engine, event, fingerprint);
-  engine.tables.log.blank(admission.ordinal);
-  record(engine, admission.ordinal, whole_event, {}, settled_as(Verdict::discarded), nullptr);
+Admission append(Engine& engine, const Event& event, std::optional<Fingerprint> fingerprint) {
+  const Admission admission{engine.tables.log.append(event, engine.now, fingerprint), false};
+  engine.tables.ids.appended(fingerprint);
+  engine.ledger.arrived(admission);
   return admission;
 }
 

@@ -12,6 +12,8 @@ Admission admit(Engine& engine, const Event& event);
 Admission admit_unreadable(Engine& engine, const Event& input, std::string why,
                            std::uint64_t digest);
 
-Admission admit_erased(Engine& engine, const Event& event);
+/// Logs an event under a fingerprint, with no look for an earlier one, and records no verdict.
+Admission append(Engine& engine, const Event& event,
+                 std::optional<tables::Fingerprint> fingerprint);
 
 }  // namespace inorder::engine

@@ -58,12 +58,6 @@ Admission Batch::reject(std::string_view bytes, std::string_view why, std::uint6
   });
 }
 
-Admission Batch::ingest_erased(std::string_view type, std::string_view id) {
-  return step(engine(), [&] {
-    return engine::admit_erased(engine(), {.type = std::string(type), .id = std::string(id)});
-  });
-}
-
 std::size_t Batch::arrivals() const { return engine().ledger.arrivals(); }
 
 void Batch::save_position(std::string_view name, std::string_view value) {

@@ -1,11 +1,12 @@
 #include "inorder/replay_into.hpp"
 
-#include <optional>
+#include <algorithm>
 #include <string>
 #include <system_error>
 #include <utility>
 #include <vector>
 
+#include "engine/carry.hpp"
 #include "inorder/store.hpp"
 
 namespace inorder {
@@ -13,6 +14,7 @@ namespace inorder {
 namespace {
 
 constexpr std::size_t page_size = 2000;
+constexpr std::size_t most_page_bytes = std::size_t{16} << 20;
 
 /// Where the new store grows. Creating it claims the name against a second replay.
 class Workshop {
@@ -37,55 +39,47 @@ class Workshop {
   std::filesystem::path folder_;
 };
 
-struct Entry {
-  Logged event;
-  std::optional<std::string> unreadable{};  ///< Why it was never an event.
-  bool left_out = false;
-};
-
 [[noreturn]] void refuse_pruned() {
   throw Exception(Code::bad_call,
                   "the log was pruned or has lost events, so a replay would not be whole");
 }
 
-std::vector<Entry> read_page(Reader& reader, Ordinal after, Ordinal last) {
-  std::vector<Entry> entries;
-  for (Logged& event : reader.log(after, page_size)) {
-    if (after == last) break;
-    if (event.ordinal != ++after) refuse_pruned();
-    Entry& entry = entries.emplace_back(Entry{std::move(event)});
-    entry.left_out = entry.event.erased;
-    for (Record& record : reader.verdicts(after)) {
-      if (!record.rule.empty()) continue;
-      if (record.verdict == Verdict::discarded) entry.left_out = true;
-      if (record.reason == Reason::invalid) entry.unreadable = std::move(record.detail);
-    }
-  }
-  if (entries.empty()) refuse_pruned();
-  return entries;
-}
-
-/// Every entry takes an ordinal, so that ordinals mean the same in both stores. Its old ordinal
-/// stands in for a digest, lest it be taken for a redelivery of a like one.
-void carry_over(const Entry& entry, Batch& batch) {
-  const Logged& event = entry.event;
-  const auto digest = static_cast<std::uint64_t>(event.ordinal);
-  if (event.erased) {
-    // An erased conflict has the id of an earlier event.
-    if (batch.ingest_erased(event.type, event.id).duplicate) batch.ingest_erased(event.type, "");
-  } else if (entry.left_out) {
-    const Admission place = batch.reject(event.payload, "left out of a replay", digest);
-    batch.discard({.ordinal = place.ordinal});
-  } else if (entry.unreadable) {
-    batch.reject(event.payload, *entry.unreadable, digest);
-  } else {
-    batch.ingest(event);
-  }
-}
-
 Status status_of(Reader& reader) { return reader.status(Time(), 0); }
 
 }  // namespace
+
+/// The two sides of a page, which need more of a store than its public interface gives.
+class store::Rebuild {
+ public:
+  struct Page {
+    std::int64_t seed = 0;
+    std::vector<engine::Carried> events{};
+  };
+
+  static Page read(Reader& old, Ordinal after, Ordinal last) {
+    tables::Tables& tables = old.tables();
+    Page page{tables.state.seed};
+    std::size_t bytes = 0;
+    tables.log.each(after, page_size, [&](tables::LogEntry&& entry) {
+      if (entry.ordinal != ++after) refuse_pruned();
+      bytes += entry.payload.size();
+      page.events.push_back(engine::pick_up(tables, std::move(entry)));
+      return after < last && bytes < most_page_bytes;
+    });
+    if (page.events.empty()) refuse_pruned();
+    return page;
+  }
+
+  /// Returns how many it left out.
+  static std::int64_t write(Batch& fresh, const Page& page) {
+    engine::Engine& engine = fresh.engine();
+    // With the same seed, what is known only by its fingerprint is still known.
+    if (engine.tables.log.last() == 0) engine.tables.state.reseed(page.seed);
+    return std::ranges::count_if(page.events, [&](const engine::Carried& event) {
+      return !engine.guarded([&] { return engine::carry_over(engine, event); });
+    });
+  }
+};
 
 Result<Replayed> replay_into(View& from, const std::filesystem::path& file, Rules rules,
                              Options options, const Progress& progress) {
@@ -104,15 +98,13 @@ Result<Replayed> replay_into(View& from, const std::filesystem::path& file, Rule
     Replayed replayed;
     while (replayed.events < old.last_ordinal) {
       const auto read = [&](Reader& reader) {
-        return read_page(reader, replayed.events, old.last_ordinal);
+        return store::Rebuild::read(reader, replayed.events, old.last_ordinal);
       };
-      const std::vector<Entry> entries = from.read(read).value();
-      const auto write = [&](Batch& batch) {
-        for (const Entry& entry : entries) carry_over(entry, batch);
-      };
-      store.write(write).value();
-      for (const Entry& entry : entries) replayed.left_out += entry.left_out ? 1 : 0;
-      replayed.events += std::ssize(entries);
+      const store::Rebuild::Page page = from.read(read).value();
+      std::int64_t left_out = 0;
+      store.write([&](Batch& batch) { left_out = store::Rebuild::write(batch, page); }).value();
+      replayed.left_out += left_out;
+      replayed.events += std::ssize(page.events);
       if (progress) progress(replayed.events, old.last_ordinal);
     }
     replayed.verdicts = store.read(status_of).value().verdicts;

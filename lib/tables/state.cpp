@@ -15,6 +15,11 @@ void State::load() {
   pruned_at = row.get<Time>(column);
 }
 
+void State::reseed(std::int64_t other) {
+  db_.run("UPDATE inorder_state SET seed = ?", other);
+  seed = other;
+}
+
 void State::save() {
   db_.run(
       "UPDATE inorder_state SET ids_through = ?, marks_through = ?, mentions_through = ?,"

@@ -15,6 +15,9 @@ class State {
   void load();
   void save();
 
+  /// Only while the log is empty.
+  void reseed(std::int64_t other);
+
   std::int64_t seed = 0;
   Ordinal ids_through = 0;
   Step marks_through = 0;

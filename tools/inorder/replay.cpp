@@ -27,7 +27,7 @@ Exit into_new_file(const Call& call) {
     print_line(fmt::format("Replayed {} into {}{}{}.", counted(replayed.events, "event"),
                            printable(call.text("--into")), verdicts.empty() ? "" : ": ", verdicts));
     if (replayed.left_out > 0) {
-      print_line(fmt::format("No rule was given the {} that had been erased or discarded.",
+      print_line(fmt::format("Left out {}: erased, discarded or, by these rules, a duplicate.",
                              counted(replayed.left_out, "event")));
     }
   }
