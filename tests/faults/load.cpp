@@ -3,8 +3,10 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 
 #include "faults/fault.hpp"
+#include "support/trials.hpp"
 
 namespace inorder::test {
 namespace {
@@ -109,10 +111,15 @@ Lines Load::contents(Reader& store) {
         "SELECT * FROM inorder_readers", "SELECT id, ordinal FROM ran"}) {
     std::ranges::move(rows(store.db(), sql), std::back_inserter(all));
   }
+  // If SQLite has no memory to copy an error's message, it gives the general words for that error.
+  for (std::string& line : all)
+    boost::replace_first(line, "NOT NULL constraint failed: ran.id", "constraint failed");
   return all;
 }
 
 Load::Load(const Disk& disk, Durability durability) : disk_(disk) {
+  // The store's random seed shapes its index of ids, and so would shift which call is the Nth.
+  sqlite3_test_control(SQLITE_TESTCTRL_PRNG_SEED, static_cast<int>(fault_seed()), nullptr);
   options_.clock = clock_.reader();
   options_.vfs = Disk::vfs;
   options_.durability = durability;

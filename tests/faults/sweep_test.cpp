@@ -46,12 +46,20 @@ const CleanRun& clean() {
   return run;
 }
 
+/// For a message: the first line at which they part.
+std::string first_difference(const Lines& found, const Lines& expected) {
+  const auto [ours, theirs] = std::ranges::mismatch(found, expected);
+  return ": found " + (ours == found.end() ? "no more" : ours->substr(0, 200)) + ", expected " +
+         (theirs == expected.end() ? "no more" : theirs->substr(0, 200));
+}
+
 /// The first `done` stages are there, and all or none of the next.
 void check_contents(Load& load, std::size_t done) {
   const std::size_t next = std::min(done, Load::stages() - 1);
   const Lines found = verified_contents(load.store(next));
   require(found == clean().before[done] || found == clean().before[next + 1],
-          "the contents are neither those before " + Load::name_of(next) + " nor those after it");
+          "the contents are neither those before " + Load::name_of(next) + " nor those after it" +
+              first_difference(found, clean().before[next + 1]));
 }
 
 void check_erased(const Image& image) {
@@ -64,7 +72,9 @@ void check_erased(const Image& image) {
 void check_copy(const Disk& disk, const std::string& name, std::size_t stage, bool is_due) {
   if (!is_due && !std::filesystem::exists(disk / name)) return;
   View copy = View::open(disk / name, {.vfs = Disk::vfs}).value();
-  require(verified_contents(copy) == clean().before[stage], name + " has the wrong contents");
+  const Lines found = verified_contents(copy);
+  require(found == clean().before[stage],
+          name + " has the wrong contents" + first_difference(found, clean().before[stage]));
 }
 
 void check_copies(const Disk& disk, std::size_t done) {
@@ -98,8 +108,9 @@ void recover(const Image& image, std::size_t done) {
   finish(disk, load, done);
 }
 
-/// Every number from 1 to `count`, or a seeded few of them.
+/// Every number from 1 to `count`, a seeded few of them, or the one in INORDER_FAULTS_AT.
 std::vector<std::int64_t> share_of(std::int64_t count, std::size_t quick) {
+  if (const char* only = std::getenv("INORDER_FAULTS_AT")) return {std::stoll(only)};
   std::vector<std::int64_t> numbers(count);
   std::iota(numbers.begin(), numbers.end(), 1);
   std::ranges::shuffle(numbers, std::mt19937_64(fault_seed() + count));
