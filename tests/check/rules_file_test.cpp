@@ -200,6 +200,21 @@ TEST(Cures, UpdatesOfDifferentRowsUnderOneKeyNeedANarrowerKey) {
   EXPECT_THAT(checked(rules, three), Prescribes(Cure::narrower_key));
 }
 
+TEST(Cures, ATombstoneMustCoverTheKeyOfWhatPutsItsRowBack) {
+  const std::string rules =
+      one_rule("CREATE TABLE t (n)", "INSERT INTO t VALUES ({n})", "key = 'row:{n}'") +
+      "[[rule]]\non = 'd'\nkey = 'gone:{n}'\ntombstone = true\nsql = 'DELETE FROM t WHERE n = {n}'";
+  const CheckReport report = checked(rules, {three[0], R"({"type":"d","n":1})"});
+  ASSERT_THAT(report, Prescribes(Cure::tombstone));
+  EXPECT_THAT(report.finding->advice, HasSubstr("covers only"));
+}
+
+TEST(Ignoring, EveryColumnOfATableLeavesItsNumberOfRows) {
+  const std::string rules = one_rule(
+      "CREATE TABLE t (n)", "INSERT INTO t SELECT {n} WHERE {n} > (SELECT total(n) FROM t)");
+  EXPECT_TRUE(checked(rules, three, {.ignore = {"t.n"}}).finding);
+}
+
 TEST(Ignoring, AColumnOfOrdinalsIsNamedAndCanBeLeftOut) {
   const std::string rules =
       one_rule("CREATE TABLE t (n, seen)", "INSERT INTO t VALUES ({n}, :ordinal)");

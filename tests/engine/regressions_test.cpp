@@ -289,5 +289,56 @@ TEST_F(Engine, ARuleThatIsNoLongerASequenceReleasesWhatWaitedAtAGap) {
   EXPECT_THAT(ran(), ElementsAre("a 3"));
 }
 
+TEST_F(Engine, AHandlerThatAsksToWaitForADeletedKeyIsStaleAndIsErasedWithIt) {
+  on("delete").key(under("k")).tombstone().erase().apply();
+  on("n").apply([](Transaction& tx, const Note& note) { tx.wait_for(key("k", note.thing)); });
+  send("delete", "a");
+  send("n", "a 1 secret");
+  EXPECT_THAT(verdicts(), ElementsAre("applied", "stale deleted"));
+  EXPECT_THAT(sql("SELECT payload FROM inorder_log WHERE ordinal = 2"), ElementsAre(""));
+}
+
+TEST_F(Engine, AWokenEventsRulesRunAsTheyAreDeclaredNow) {
+  const auto declare = [&](std::initializer_list<const char*> names) {
+    on("parent").key(under("k")).apply();
+    for (const char* name : names) {
+      on("child").name(name).after(under("k")).apply([name](Transaction& tx, const Note&) {
+        tx.exec("INSERT INTO ran (payload) VALUES (?)", name);
+      });
+    }
+  };
+  declare({"one", "two"});
+  send("child", "a");
+  upgrade();
+  declare({"two", "one"});
+  send("parent", "a");
+  EXPECT_THAT(ran(), ElementsAre("two", "one"));
+}
+
+TEST_F(Engine, ANumberWhoseRuleNowGivesItAnotherKeyNoLongerHoldsUpTheOldOne) {
+  sequence().timeout(5s).apply(flaky());
+  failing = {"a 1 b"};
+  send_all({"a 1 b", "a 2"});
+  upgrade();
+  failing.clear();
+  const auto by_text = [](const Note& note) {
+    return key("k", note.text.empty() ? note.thing : note.text);
+  };
+  on("n").key(by_text).sequence(&Note::number, 1).timeout(5s).apply(flaky());
+  tick_after(6s);
+  EXPECT_THAT(ran(), ElementsAre("a 1 b", "a 2"));
+  EXPECT_THAT(gaps(), ElementsAre("1|1|1"));
+}
+
+TEST_F(Engine, AHistoryThatPruningHasCutStillHasItsHolder) {
+  sequence(5).late(Late::apply).apply(note_run);
+  send_all({"a 5", "a 1", "a 2"});
+  clock.pass(2h);
+  EXPECT_EQ(store().prune({.events = 1h}).value().events, 1);
+  const auto history = store().read([](Reader& log) { return log.history("k:a"); }).value();
+  ASSERT_EQ(history.size(), 2);
+  EXPECT_EQ(history[0].payload + ", " + history[1].payload, "a 5, a 2");
+}
+
 }  // namespace
 }  // namespace inorder::test

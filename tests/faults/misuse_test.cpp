@@ -108,5 +108,43 @@ TEST_F(Misuse, APendingEventThatIsMissingFromTheLogIsReportedAsDamage) {
   EXPECT_EQ(code_of(store().ingest({"a", "x"})), Code::corrupt);
 }
 
+TEST_F(Misuse, WhatIsEmptyOrAbsentIsRefusedByName) {
+  EXPECT_THAT(failure([](Batch& batch) { batch.erase_prefix(""); }), HasSubstr("needs a key"));
+  EXPECT_THAT(failure([](Batch& batch) { batch.save_position("", "1"); }), HasSubstr("a name"));
+  EXPECT_THAT(failure([](Batch& batch) { batch.exec("-- nothing"); }), HasSubstr("no statement"));
+  EXPECT_THAT(store().consume("", "", [](const Applied&) {}).error().message, HasSubstr("a name"));
+  EXPECT_THAT(store().replay("absent").error().message, HasSubstr("absent"));
+  EXPECT_THAT(Store::open("", rules, options).error().message, HasSubstr("name is empty"));
+  EXPECT_THAT(send("", "a").events.at(0).decisions.at(0).detail, HasSubstr("has no type"));
+}
+
+TEST_F(Misuse, AStoreOrAViewThatWasMovedFromSaysSo) {
+  const Store taken = std::move(store());
+  EXPECT_THAT(store().tick().error().message, HasSubstr("moved from"));
+  std::array views{View::open(file).value(), View::open(file).value()};
+  views[0] = std::move(views[1]);
+  EXPECT_THAT(views[1].backup(folder / "copy.db").error().message, HasSubstr("moved from"));
+}
+
+TEST_F(Misuse, ARowGivesAValueOnlyAsAKindThatItCanBe) {
+  const Row row =
+      store().read([](Reader& log) { return log.query("SELECT 2, 0.5, 'x', NULL").at(0); }).value();
+  EXPECT_EQ(row.real(0), 2.0);
+  EXPECT_EQ(row.text(0) + row.text(1), "20.5");
+  EXPECT_THAT(attempt([&] { return row.real(2); }).error().message, HasSubstr("holds text"));
+  EXPECT_THAT(attempt([&] { return row.text(3); }).error().message, HasSubstr("holds NULL"));
+}
+
+TEST_F(Misuse, AHandlerThatAsksForNoPauseFails) {
+  on("n").apply([](Transaction& tx, const Note&) { tx.retry_in(0s); });
+  EXPECT_THAT(send("n", "a").events.at(0).decisions.at(0).detail, HasSubstr("positive pause"));
+}
+
+TEST_F(Misuse, AKeyThatAdvanceGaveOtherTermsParksItsEvents) {
+  on("n").key(under("k")).highest(&Note::number).apply();
+  write([](Batch& batch) { batch.advance("k:a", Version(1, 2)); });
+  EXPECT_THAT(send("n", "a 5").events.at(0).decisions.at(0).detail, HasSubstr("of 2 terms"));
+}
+
 }  // namespace
 }  // namespace inorder::test

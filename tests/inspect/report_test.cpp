@@ -107,6 +107,19 @@ TEST_F(Report, AKeyShowsItsNewestVerdictsItsOldestWaitersAndItsActions) {
   EXPECT_EQ(explain("x").waits.at(0).key, "x");
 }
 
+TEST_F(Report, AnEventShowsTheActionsThatReachedItThoughTheyDidNotNameIt) {
+  send("once", "user:1 0");
+  send("once", "other 0 x");
+  write([](Batch& batch) {
+    batch.erase_prefix("user:");
+    batch.discard({.reason = Reason::after});
+  });
+  for (const auto& [ordinal, name] : {std::pair(1, "erase"), std::pair(2, "discard")}) {
+    ASSERT_EQ(explain(ordinal).actions.size(), 1);
+    EXPECT_EQ(explain(ordinal).actions[0].name, name);
+  }
+}
+
 TEST_F(Report, AKeyThatOnlyAdvanceSetIsExplained) {
   send("advance", "field 3");
   EXPECT_EQ(explain("field").verdicts.at(0).detail, "set with advance");

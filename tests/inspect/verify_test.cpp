@@ -94,6 +94,7 @@ TEST_F(Verify, FindsEachKindOfDamage) {
       {"UPDATE inorder_log SET payload = 'back' WHERE ordinal = 10", "event 10 was erased, but"},
       {"UPDATE inorder_log SET erased = 0 WHERE ordinal = 10", "event 10 was not erased"},
       {"DROP TABLE inorder_milestones", "the table inorder_milestones is missing"},
+      {"UPDATE inorder_steps SET effect = 1 WHERE ordinal = 3", "event 3 moved the watermark"},
       {"DROP INDEX inorder_held_by_due", "the index inorder_held_by_due is missing"},
       {"DROP VIEW inorder_gaps", "the view inorder_gaps is missing"},
       {"PRAGMA writable_schema = 1; UPDATE sqlite_master SET sql = replace(sql, '(ordinal)', "

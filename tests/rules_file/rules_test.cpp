@@ -10,6 +10,7 @@
 
 #include "inorder/rules_file.hpp"
 #include "inorder/store.hpp"
+#include "rules_file/head.hpp"
 #include "support/rows.hpp"
 #include "support/temp_dir.hpp"
 
@@ -17,18 +18,8 @@ namespace inorder::test {
 namespace {
 
 using namespace std::chrono_literals;
-using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-/// Lines 1 to 6. A rule's own settings follow from line 7.
-const std::string head = R"toml([events]
-id = "{id?}"
-[database]
-migrations = ["CREATE TABLE out (a, b, c)"]
-[[rule]]
-on = "t"
-)toml";
 
 const std::string sets_keys = "\n[[rule]]\non = 'p'\nkey = 'p:{p}'\n";
 
@@ -127,6 +118,18 @@ TEST(Sql, BindsEachKindOfValue) {
                           R"('{"x":[1,"a b"]}'|'[]'|'')", "'''); DROP TABLE out; --'|'{a}é'|0"));
 }
 
+TEST(Sql, BindsAnyNumberOfFieldsAndKeepsAsTextANumberThatNoRealCanHold) {
+  std::string sum = "0";
+  std::string fields;
+  for (int number = 1; number <= 20; ++number) {
+    sum += " + {f" + std::to_string(number) + "}";
+    fields += ",\"f" + std::to_string(number) + "\":" + std::to_string(number);
+  }
+  EXPECT_THAT(output_of("sql = 'INSERT INTO out VALUES (" + sum + ", {huge}, {small})'",
+                        {R"({"type":"t","huge":1e999,"small":25E-2)" + fields + "}"}),
+              ElementsAre("210|'1e999'|0.25"));
+}
+
 TEST(Sql, LeavesQuotesAndCommentsAlone) {
   EXPECT_THAT(output_of(R"(sql = '''
       -- it's {not; a :field
@@ -171,6 +174,15 @@ TEST(When, TakesAnEventOnlyIfTrueAndBeforeItsKeyIsNeeded) {
               ElementsAre("3|NULL|NULL"));
   EXPECT_THAT(why_invalid("when = \"json_extract({a}, '$.b')\"", R"({"a":"{"})"),
               HasSubstr("`when` failed: malformed JSON"));
+}
+
+TEST(When, SeesRealsEmptyTextAndTheKeyIfThereIsOne) {
+  EXPECT_THAT(output_of("when = \"{x} > 1.5 AND {s} = '' AND :key != 'k:no'\"\nkey = 'k:{k}'\n"
+                        "sql = 'INSERT INTO out (a) VALUES (:key)'",
+                        {R"({"type":"t","x":1.25,"s":"","k":1})", R"({"type":"t","x":2,"k":2})",
+                         R"({"type":"t","x":2,"s":"","k":"no"})", R"({"type":"t","x":2,"s":""})",
+                         R"({"type":"t","x":1.75,"s":"","k":5})"}),
+              ElementsAre("'k:5'|NULL|NULL"));
 }
 
 TEST(When, AndSqlMayCallTheAppsFunctions) {
@@ -235,105 +247,6 @@ TEST(Settings, ReachThePolicyAndTheOptions) {
   const Policy& b = file.rules.list().at(1).policy;
   EXPECT_TRUE(b.first_is_any && b.wrap == 256 && b.max_gap == 9 && b.late == Late::apply);
   EXPECT_THAT(b.retry, ElementsAre(250ms));
-}
-
-struct Refusal {
-  std::string text;
-  int line;
-  std::string says;
-};
-
-void expect_refused(const std::string& before, const std::vector<Refusal>& cases) {
-  for (const auto& [text, line, says] : cases) {
-    const Result<RulesFile> file = parse_rules(before + text);
-    ASSERT_FALSE(file) << text;
-    EXPECT_EQ(file.error().code, Code::bad_rules) << file.error().message;
-    EXPECT_THAT(file.error().message,
-                AllOf(HasSubstr("rules:" + std::to_string(line) + ": "), HasSubstr(says)));
-  }
-}
-
-TEST(Refusals, OfASettingGiveTheLineTheTextAndTheFix) {
-  expect_refused(head, {{"\nkye = 'k'", 8, "did you mean `key`?\nline 8: kye = 'k'"},
-                        {"keep = '1d'", 7, "move it under [database]"},
-                        {"[[rules]]", 7, "did you mean `rule`?"},
-                        {"timeout = 5s", 7, "put it in quotes: \"5s\""},
-                        {"on = 'u'", 7, "keep one of the two"},
-                        {"timeout = 30", 7, "as in \"30s\""},
-                        {"timeout = '0s'", 7, "must be positive"},
-                        {"retry = ['1s',\n'soon']", 8, "\"soon\" is not a duration"},
-                        {"key = \u201Ck\u201D", 7, "straight quotes"},
-                        {"tombstone = 'true'", 7, "true or false"},
-                        {"ties = 'lowest_id'", 7, "did you mean \"lowest-id\"?"},
-                        {"key = 'user-{id}'", 7, "write \"user:{id}\""},
-                        {"key = 'user: {id}'", 7, "write \"user:{id}\""},
-                        {"key = 'user:${id}'", 7, "write \"user:{id}\""},
-                        {"key = 'user:{id'", 7, "not closed"},
-                        {"key = 'user:{a[0]}'", 7, "{a.b.0}"},
-                        {"key = 'user:{id?}'", 7, "leave out the ?"},
-                        {"key = 'user:{ids[]}'", 7, "only for `after`"},
-                        {"key = 'k'\nlatest = 'at'", 8, "write \"{at}\""},
-                        {"key = 'k'\nlatest = '{a}, {b}'", 8, "is not one field"},
-                        {"key = 'k'\nlatest = '{a}'\nrank = ['x']", 9, "no field to order"},
-                        {"key = 'k'\nhighest = '{a}'\nrank = ['x', 'x']", 9, "twice"},
-                        {"[[rule]]\nkey = 'k'", 7, "write on = "},
-                        {"[[rule]]\non = 'a '", 8, "write \"a\""},
-                        {"[[rule]]\non = ['a', 'b']", 8, "needs a name"},
-                        {"[limits]\ndepth = 0", 8, "from 1 to"}});
-  expect_refused("", {{"", 1, "`id` is required"},
-                      {"[events]\nid = 'eventId'", 2, "write \"{eventId}\""},
-                      {"[events]\nid = 'none'\ntype = 'kind'", 3, "write \"{kind}\""},
-                      {"[events]\nid = 'none'\n[rule]\non = 'a'", 3, "[[rule]]"}});
-}
-
-TEST(Refusals, OfRulesThatContradictPointAtTheLaterSetting) {
-  const std::string other = "\n[[rule]]\non = 'u'\n";
-  expect_refused(
-      head,
-      {{"latest = '{at}'", 7, "add `key`"},
-       {"key = 'k'\nlatest = '{a}'\nhighest = '{b}'", 9, "keep one"},
-       {"key = 'k'\nsequence = '{n}'", 8, "needs `first`"},
-       {"[[rule]]\non = 't'", 8, "two rules have this name"},
-       {"key = 'k:{a}'\nlatest = '{n}'" + other + "key = 'k:{b}'\nhighest = '{n}'", 12, "agree"},
-       {"key = 'k:{a}'\n[[rule]]\non = '*'\nkey = 'k:{a}'", 10, "the same key"},
-       {"key = 'k'\nhighest = '{s}'\nrank = ['a', 'b']" + other +
-            "key = 'k'\nhighest = '{s}'\nrank = ['b', 'a']",
-        14, "the same `rank`"},
-       {"key = 'payment:{id}'" + other + "after = 'paymnet:{id}'", 10,
-        "did you mean \"payment:{id}\"?"},
-       {"key = 'payment:{id}'" + other + "after = 't'", 10, "did you mean \"payment:{id}\"?"},
-       {"key = 'm:{chat}:{id}'" + other + "after = 'm:{id}'", 10, "external_keys"}});
-}
-
-TEST(Refusals, SpareRulesThatOnlyLookAlike) {
-  for (const char* text :
-       {"key = 'user:{from}'\n[[rule]]\nname = 'to'\non = 't'\nkey = 'user:{to}'",
-        "key = 'k'\nwhen = '{a}'\n[[rule]]\nname = 'u'\non = 't'\nkey = 'k'\nwhen = 'NOT {a}'",
-        "sql = 'DROP TABLE out'\n[[rule]]\non = 'u'\nsql = 'DELETE FROM out'",
-        "key = '{kind}:{id}'\nafter = ['user:{u}', '{whole}', 'config:main']"}) {
-    EXPECT_NO_THROW(parse_rules(head + text).value()) << text;
-  }
-}
-
-TEST(Refusals, OfSqlPointAtTheLineWithinIt) {
-  expect_refused(head,
-                 {{"sql = '''\nSELECT 1;\nUPDATE\n  outt SET a = 1\n'''", 10, "did you mean out?"},
-                  {"sql = 'UPDATE out SET a = amount'", 7, "write {amount}"},
-                  {"sql = 'UPDATE out SET a = \"paid\"'", 7, "or 'paid' for text"},
-                  {"sql = '''SELECT 1,\n:amount'''", 8, "write {amount}"},
-                  {"sql = 'SELECT ?'", 7, "nothing is bound to ?"},
-                  {"sql = 'SELECT :prior'", 7, "add it to `after`"},
-                  {"sql = 'DELETE FROM {table}'", 7, "never for a name"},
-                  {"sql = '''\nDELETE FROM out\nDELETE FROM out'''", 8, "with ;"},
-                  {"sql = 'COMMIT'", 7, "transaction"},
-                  {"sql = 'DELETE FROM inorder_log'", 7, "inorder_"},
-                  {"when = '1 IN (SELECT a FROM out)'", 7, "cannot read tables"},
-                  {"when = 'amount > 1'", 7, "write {amount}"},
-                  {"when = ':ordinal > 1'", 7, "only the event itself"},
-                  {"when = ''", 7, "one SQL expression"}});
-  expect_refused("[events]\nid = 'none'\n[database]\n",
-                 {{"migrations = [\n'CREATE TABLE a (x)',\n'CREATE TABEL b (x)']", 6, "TABEL"},
-                  {"migrations = 'nowhere'", 4, "name a folder of .sql files"}});
 }
 
 TEST(Migrations, OfAFolderRunInTheOrderOfTheirNumbersWhateverTheLineEnds) {

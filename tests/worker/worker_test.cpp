@@ -298,6 +298,29 @@ TEST_F(WorkerTest, DueWorkThatFailsIsReportedOnceAndRunsLater) {
   EXPECT_EQ(reports, 1);
 }
 
+TEST_F(WorkerTest, AStoreThatCannotBeReadIsReportedAndTheWorkerGoesOn) {
+  std::promise<Code> failed;
+  start({.poll = 1ms, .on_error = [&](const Error& error) { failed.set_value(error.code); }});
+  SQLite::Database other((dir_ / "app.db").string(), SQLite::OPEN_READWRITE, 30'000);
+  other.exec("INSERT INTO inorder_migrations VALUES ('inorder', 999, '', 0)");
+  EXPECT_EQ(failed.get_future().get(), Code::newer_format);
+  other.exec("DELETE FROM inorder_migrations WHERE number = 999");
+  worker_->ingest(note("a")).value();
+  worker_.reset();
+  EXPECT_THAT(notes(), ElementsAre("a"));
+}
+
+TEST_F(WorkerTest, LingeringJobsRideAlongWithDueWork) {
+  std::promise<void> done;
+  Worker& worker = start({.linger = 24h, .poll = 1ms});
+  store_->ingest({.type = "held", .payload = "a"}).value();
+  worker.submit(note("b"), [&](const auto&) { done.set_value(); }).value();
+  clock_.pass(1min);
+  EXPECT_EQ(done.get_future().wait_for(1min), std::future_status::ready);
+  worker_.reset();
+  EXPECT_THAT(notes(), ElementsAre("a", "b"));
+}
+
 TEST_F(WorkerTest, DestructionFinishesWhatCallbacksSubmit) {
   Worker& worker = start({.linger = 24h});
   worker.submit(note("a"), [&](const auto&) { worker.submit(note("b")).value(); }).value();
