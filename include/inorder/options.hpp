@@ -38,7 +38,9 @@ enum class Durability : std::uint8_t {
 /// When upkeep is done. Results never depend on these; small values let tests reach it quickly.
 struct Upkeep {
   std::size_t flush_every = 32'768;  ///< Events between writes of the id and watermark indexes.
-  int checkpoint_pages = 10'000;     ///< The size of WAL at which it is copied into the file.
+
+  /// The size of WAL at which it is copied into the file: sooner, if an eighth as many are new.
+  int checkpoint_pages = 10'000;
 };
 
 struct Options {

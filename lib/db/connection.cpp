@@ -169,9 +169,12 @@ void Connection::require_whole_pages() {
   const auto is_ragged = [&] { return size_of(SQLITE_FCNTL_FILE_POINTER) % page_bytes != 0; };
   // A checkpoint leaves it so for a moment, or until the next if the disk is full.
   if (!is_ragged() || wal_bytes() != 0 || !is_ragged()) return;
-  if (size_of(SQLITE_FCNTL_FILE_POINTER) < number("PRAGMA page_count").value_or(0) * page_bytes) {
-    check(SQLITE_CORRUPT);
-  }
+  if (pages_beyond_file() > 0) check(SQLITE_CORRUPT);
+}
+
+std::int64_t Connection::pages_beyond_file() {
+  return number("PRAGMA page_count").value_or(0) -
+         size_of(SQLITE_FCNTL_FILE_POINTER) / number("PRAGMA page_size").value_or(1);
 }
 
 sqlite3_file* Connection::open_file(int which) {

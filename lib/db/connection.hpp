@@ -86,6 +86,9 @@ class Connection {
   /// SQLite notices a page that is missing, but reads the rest of a cut one as zeros.
   void require_whole_pages();
 
+  /// How many pages a checkpoint would add to the file.
+  std::int64_t pages_beyond_file();
+
   std::int64_t wal_bytes();
   void sync_wal();
 

@@ -14,6 +14,7 @@ namespace {
 
 constexpr int small_commit_pages = 32;
 constexpr int most_pages_ahead = 512;
+constexpr int fewest_new_pages = 256;
 
 // A WAL that has already grown makes commits faster, so only one that a long reader or a huge
 // write has bloated is cut back.
@@ -78,6 +79,13 @@ std::int64_t Wal::bytes_for(int pages) {
   return format::wal_header_bytes + pages * (format::frame_header_bytes + page_bytes);
 }
 
+// A long WAL pays where a page is written again and again, and is copied once. Pages that lengthen
+// the file gain nothing by waiting, and would only make one checkpoint a long stall.
+bool Wal::has_many_new_pages() {
+  const int many = std::max(options_.upkeep.checkpoint_pages / 8, fewest_new_pages);
+  return pages_ >= many && writer_.pages_beyond_file() >= many;
+}
+
 void Wal::tend() {
   const int limit = options_.upkeep.checkpoint_pages;
   const int written = pages_ - std::exchange(tended_at_, pages_);
@@ -87,7 +95,7 @@ void Wal::tend() {
   }
   if (pages_ < tried_at_) tried_at_ = 0;
   // While a reader keeps the WAL from starting again, each try would cost two syncs.
-  if (pages_ < limit || pages_ <= tried_at_ + limit / 16) return;
+  if (pages_ <= tried_at_ + limit / 16 || (pages_ < limit && !has_many_new_pages())) return;
   tried_at_ = pages_;
   checkpoint();
 }

@@ -277,6 +277,13 @@ TEST_F(Wal, IsCopiedIntoTheFileOnlyWhileNoOtherConnectionCanWrite) {
   disk.before_write = {};
 }
 
+TEST_F(Wal, IsCopiedLongBeforeItsLimitIfMostOfItIsNew) {
+  const std::string payload(100'000, 'x');
+  for (int count = 0; count < 200; ++count) send("any", payload);
+  EXPECT_GT(std::filesystem::file_size(file), 14'000'000);
+  EXPECT_LT(std::filesystem::file_size(file.string() + "-wal"), 8'000'000);
+}
+
 TEST_F(Wal, GrowsBesideALongReaderThatStopsNoWriterAndShrinksAfterIt) {
   file = folder / "app.db";
   options.vfs.clear();
