@@ -33,6 +33,13 @@ std::unique_ptr<SQLite::Database> open_database(const std::filesystem::path& fil
   }
 }
 
+/// The errors that the library's own SQL meets only if its tables are not as it left them.
+bool shows_damage(int status, std::string_view message) {
+  return status == SQLITE_CONSTRAINT_PRIMARYKEY || status == SQLITE_CONSTRAINT_NOTNULL ||
+         message.starts_with("no such table: inorder_") || message.starts_with("no such column") ||
+         message.starts_with("no such index");
+}
+
 bool has_begun(sqlite3* handle) { return sqlite3_get_autocommit(handle) == 0; }
 
 }  // namespace
@@ -89,6 +96,8 @@ void Connection::check(int status) {
   if (status == SQLITE_NOMEM) fault_ = Error{Code::no_memory, "out of memory"};
   Error error = error_of(handle_, status, vfs_ ? vfs_->error.number : 0);
   if (status == SQLITE_AUTH) error.message += std::string(": ") + guard_.refusal();
+  if (guard_.author() == Author::library && shows_damage(status, error.message))
+    error = damage(error.message);
   if (!fault_ && is_environmental(error.code)) fault_ = error;
   throw Exception(error);
 }

@@ -10,6 +10,8 @@
 namespace inorder {
 namespace {
 
+constexpr std::string_view try_verify = ". `inorder verify` tells more";
+
 Code code_of(int status) {
   if (status == SQLITE_IOERR_NOMEM) return Code::no_memory;
   switch (status & 0xff) {
@@ -89,6 +91,14 @@ Error error_of(sqlite3* handle, int status, int number) {
     error.message = std::string(file) + ": " + error.message;
   }
   return error;
+}
+
+Error damage(std::string_view what) {
+  return {Code::corrupt, ("the store is damaged: " + std::string(what)).append(try_verify)};
+}
+
+std::string_view without_advice(std::string_view message) {
+  return message.substr(0, message.rfind(try_verify));
 }
 
 bool is_environmental(Code code) {

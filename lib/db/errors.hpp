@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "inorder/result.hpp"
 
 struct sqlite3;
@@ -14,5 +16,11 @@ bool is_environmental(Code code);
 
 /// Describes the exception being handled, and throws it on if it is environmental.
 Error blame_app();
+
+/// For what the library's tables never hold, unless the file was harmed or edited.
+Error damage(std::string_view what);
+
+/// Such a message as `verify` itself should give it.
+std::string_view without_advice(std::string_view message);
 
 }  // namespace inorder::db

@@ -36,6 +36,8 @@ class Guard {
   explicit Guard(Author author) : author_(author) {}
   void install(sqlite3* handle);
 
+  [[nodiscard]] Author author() const { return author_; }
+
   /// Why it last refused a statement.
   [[nodiscard]] const char* refusal() const { return refusal_; }
 

@@ -154,7 +154,7 @@ std::int64_t reset(Engine& engine, std::string_view key, const Mark& mark) {
       [&](Held& held) { return forget_watermark(engine, held); });
   const std::optional<tables::LogEntry> holder = tables.log.find(mark.holder);
   for (const Step step : tables.steps.beaten_by(mark.holder)) {
-    if (reopen(engine, tables.steps.find(step).value(), key, holder)) ++count;
+    if (reopen(engine, tables.steps.at(step), key, holder)) ++count;
   }
   tables.actions.add({engine.now, "reset", std::string(key), mark.holder, "",
                       std::to_string(count) + " to decide again"});

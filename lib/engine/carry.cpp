@@ -28,7 +28,7 @@ void carry_given_up(Engine& engine, const Event& event,
   const Ordinal ordinal = append(engine, event, fingerprint).ordinal;
   const Claim mentions{.after = keys_in(engine, event)};
   record(engine, ordinal, whole_event, mentions, decide::invalid({}, nullptr), nullptr);
-  discard(engine, engine.tables.held.find(ordinal, whole_event).value(), "left out of a replay");
+  discard(engine, engine.tables.held.at(ordinal, whole_event), "left out of a replay");
 }
 
 }  // namespace

@@ -151,7 +151,7 @@ void run_due(Engine& engine) {
     if (!due || due->at > engine.now) {
       heads.erase(head);
     } else if (std::exchange(head->first, *due) == *due) {
-      Held held = table.find(due->ordinal, head->second).value();
+      Held held = table.at(*due, head->second);
       const Cause cause = held.woken ? Cause::woken : Cause::expired;
       reconsider(engine, std::move(held), cause);
       drain(engine);

@@ -17,7 +17,7 @@ void wake_all(Engine& engine, Cause cause, const Search& search) {
       std::remove_if(engine.queue.begin() + from, engine.queue.end(), [&](const Work& work) {
         if (engine.rules.serves(work.rule)) return false;
         if (cause == Cause::released) {
-          Held held = engine.tables.held.find(work.ordinal, work.rule).value();
+          Held held = engine.tables.held.at(work.ordinal, work.rule);
           held.flags.released = true;
           engine.tables.held.replace(held);
         }

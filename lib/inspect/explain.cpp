@@ -34,8 +34,7 @@ class Oldest {
   std::vector<Held> load(Tables& tables) const {
     std::vector<Held> found;
     found.reserve(kept_.size());
-    for (const auto& [ordinal, rule] : kept_)
-      found.push_back(tables.held.find(ordinal, rule).value());
+    for (const auto& [ordinal, rule] : kept_) found.push_back(tables.held.at(ordinal, rule));
     return found;
   }
 
@@ -98,7 +97,7 @@ std::vector<Held> list_verdicts(Tables& tables, std::string_view key, std::size_
 
   while (steps.size() + pending.size() > limit) steps.pop_front();
   for (const Step number : steps) {
-    const Settled step = tables.steps.find(number).value();
+    const Settled step = tables.steps.at(number);
     Record& record = told.verdicts.emplace_back(inspect::record_of(tables, step));
     if (!step.verdict) record.detail = "set with advance";
   }

@@ -94,7 +94,8 @@ Page Reader::applied(Step after, std::size_t limit, std::string_view rule) {
     bytes += page.events.back().event.payload.size();
     return more = page.events.size() < limit && bytes < page_bytes;
   });
-  page.next = more ? std::max(after, tables_->steps.last()) : page.events.back().step;
+  if (!page.events.empty()) page.next = page.events.back().step;
+  if (more) page.next = std::max(page.next, tables_->steps.last());
   return page;
 }
 

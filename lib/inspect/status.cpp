@@ -52,11 +52,11 @@ void take_census(tables::Tables& tables, Time now, std::size_t limit, Status& st
     std::vector<Record>& list =
         seen.verdict == Verdict::parked ? status.parked : status.oldest_waits;
     if (list.size() == limit) return;
-    list.push_back(inspect::record_of(tables, tables.held.find(seen.number, seen.rule).value()));
+    list.push_back(inspect::record_of(tables, tables.held.at(seen.number, seen.rule)));
   });
 
   for (const Step step : ties) {
-    status.ties.push_back(inspect::record_of(tables, tables.steps.find(step).value()));
+    status.ties.push_back(inspect::record_of(tables, tables.steps.at(step)));
   }
   for (const auto& [id, counts] : by_rule) {
     const tables::StoredRule& rule = tables.rules.at(id);

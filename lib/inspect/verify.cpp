@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 
+#include "db/errors.hpp"
 #include "engine/sequence.hpp"
 #include "inorder/reader.hpp"
 #include "tables/audit.hpp"
@@ -103,10 +104,9 @@ void check_all(Tables& tables, std::vector<std::string>& faults, const Progress&
     try {
       check();
     } catch (const Exception& error) {
-      // Our own SQL fails only if a table or a column has gone.
       if (error.code() != Code::corrupt && error.code() != Code::sql) throw;
       tables.db.forget_fault();
-      report(error.what());
+      report(std::string(db::without_advice(error.what())));
     }
   };
 

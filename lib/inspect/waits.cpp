@@ -83,7 +83,7 @@ class Trail {
   }
 
  private:
-  Held load(Link link) { return tables_.held.find(link.first, link.second).value(); }
+  Held load(Link link) { return tables_.held.at(link.first, link.second); }
 
   void arrive(Link link) {
     ++wait_.length;

@@ -47,6 +47,8 @@ void plan_for(db::Connection& db, std::string_view owner, const Steps& wanted,
     if (at == steps.size()) {
       steps.push_back({std::string(owner), static_cast<int>(at + 1), std::string(wanted[at])});
     } else if (steps[at].sql != wanted[at] && essence(steps[at].sql) != essence(wanted[at])) {
+      if (owner == library_owner)
+        throw Exception(db::damage("inorder_migrations has a step that is not the library's"));
       throw Exception(
           Code::migration,
           std::string(owner) + " migration " + std::to_string(at + 1) +

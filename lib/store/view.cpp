@@ -14,7 +14,9 @@ class View::Impl {
  public:
   Impl(const std::filesystem::path& file, Options options) : options_(std::move(options)) {
     Source& first = idle_.emplace_back(file, options_);
-    tables::Snapshot(first.tables, db::Access::read).commit();
+    tables::Snapshot snapshot(first.tables, db::Access::read);
+    first.db.require_whole_pages();
+    snapshot.commit();
     file_ = first.db.file();
   }
 

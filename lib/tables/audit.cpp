@@ -129,9 +129,13 @@ void report_damage(db::Rows&& rows, const Audit::Report& report) {
 /// False if it failed only because the app's schema uses a function or a collation that this
 /// connection lacks.
 bool could(const std::function<void()>& check) {
-  const Result<> result = attempt(check);
-  if (!result && result.error().code != Code::sql) throw Exception(result.error());
-  return result.has_value();
+  try {
+    check();
+    return true;
+  } catch (const Exception& error) {
+    if (error.code() != Code::sql) throw;
+    return false;
+  }
 }
 
 }  // namespace

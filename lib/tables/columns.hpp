@@ -13,6 +13,23 @@
 
 namespace inorder::tables {
 
+/// SQLite checks the shape of a page and not its rows. So we check what could otherwise send a loop
+/// round for ever, or index past the end of a list.
+[[noreturn]] void damaged(std::string_view what);
+
+/// The numbers of a scan in order, each of which must be above the last.
+class Rising {
+ public:
+  explicit Rising(std::int64_t after) : last_(after) {}
+  void check(std::int64_t next);
+
+ private:
+  std::int64_t last_;
+};
+
+Verdict read_verdict(const db::Rows& rows, int column);
+Reason read_reason(const db::Rows& rows, int column);
+
 /// A version as a parameter: NULL, an integer, or text with commas. It owns that text.
 class VersionColumn : public Parameter {
  public:

@@ -38,8 +38,8 @@ Held read_held(const db::Rows& row) {
   Held held;
   held.ordinal = row.integer(0);
   held.rule = row.integer(1);
-  held.verdict = row.get<Verdict>(2);
-  held.reason = row.get<Reason>(3);
+  held.verdict = read_verdict(row, 2);
+  held.reason = read_reason(row, 3);
   held.key = row.text(4);
   held.version = read_version(row, 5);
   held.place = row.text(6);
@@ -71,7 +71,7 @@ Time least_start(Time now) { return now >= clock_is_set_from ? clock_is_set_from
 }  // namespace
 
 HeldRef read_ref(const db::Rows& row) {
-  return {row.integer(0), row.integer(1), row.get<Reason>(2)};
+  return {row.integer(0), row.integer(1), read_reason(row, 2)};
 }
 
 bool HeldTable::any() {
@@ -88,6 +88,18 @@ bool HeldTable::any_due_ever() {
 std::optional<Held> HeldTable::find(Ordinal ordinal, RuleId rule) {
   db::Rows row = db_.query(SELECT_HELD "WHERE ordinal = ? AND rule = ?", ordinal, rule);
   return row.next() ? std::optional(read_held(row)) : std::nullopt;
+}
+
+Held HeldTable::at(Ordinal ordinal, RuleId rule) {
+  if (std::optional<Held> found = find(ordinal, rule)) return std::move(*found);
+  damaged("a pending verdict of event " + std::to_string(ordinal) + " is missing");
+}
+
+Held HeldTable::at(const Due& due, RuleId rule) {
+  Held held = at(due.ordinal, rule);
+  if ((held.woken ? woken_at : held.deadline) != due.at)
+    damaged("event " + std::to_string(due.ordinal) + " has two deadlines");
+  return held;
 }
 
 std::vector<Held> HeldTable::of_event(Ordinal ordinal) {

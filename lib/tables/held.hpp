@@ -54,6 +54,11 @@ class HeldTable {
   bool any_due_ever();
 
   std::optional<Held> find(Ordinal ordinal, RuleId rule);
+
+  /// For one that a search has just found, and so must be there.
+  Held at(Ordinal ordinal, RuleId rule);
+  Held at(const Due& due, RuleId rule);
+
   std::vector<Held> of_event(Ordinal ordinal);
 
   void insert(const Held& held);

@@ -39,14 +39,15 @@ std::optional<LogEntry> Log::find(Ordinal ordinal) {
 
 LogEntry Log::at(Ordinal ordinal) {
   if (std::optional<LogEntry> entry = find(ordinal)) return std::move(*entry);
-  throw Exception(Code::corrupt, "event " + std::to_string(ordinal) +
-                                     " is missing from the log: `inorder verify` tells more");
+  damaged("event " + std::to_string(ordinal) + " is missing from the log");
 }
 
 void Log::each(Ordinal after, std::size_t limit, const std::function<bool(LogEntry&&)>& visit) {
   db::Rows rows =
       db_.query(SELECT_ENTRY "WHERE ordinal > ? ORDER BY ordinal LIMIT ?", after, as_limit(limit));
-  while (rows.next() && visit(read_entry(rows))) {
+  for (Rising ordinals(after); rows.next();) {
+    ordinals.check(rows.integer(0));
+    if (!visit(read_entry(rows))) return;
   }
 }
 
@@ -62,7 +63,10 @@ std::vector<Received> Log::arrivals(Ordinal after, std::size_t limit) {
       "SELECT ordinal, received_at FROM inorder_log WHERE ordinal > ? ORDER BY ordinal LIMIT ?",
       after, as_limit(limit));
   std::vector<Received> found;
-  while (rows.next()) found.push_back({rows.integer(0), rows.get<Time>(1)});
+  for (Rising ordinals(after); rows.next();) {
+    ordinals.check(rows.integer(0));
+    found.push_back({rows.integer(0), rows.get<Time>(1)});
+  }
   return found;
 }
 

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "tables/columns.hpp"
+
 namespace inorder::tables {
 
 std::span<const std::string_view> library_migrations() {
@@ -13,9 +15,10 @@ std::span<const std::string_view> library_migrations() {
 
 int Schema::format() {
   if (!db_.number("SELECT 1 FROM sqlite_master WHERE name = 'inorder_migrations'")) return 0;
-  return db_
-      .number<int>("SELECT max(number) FROM inorder_migrations WHERE owner = ?", library_owner)
-      .value_or(0);
+  const std::optional<int> last =
+      db_.number<int>("SELECT max(number) FROM inorder_migrations WHERE owner = ?", library_owner);
+  if (last < 1) damaged("inorder_migrations has lost the library's steps");
+  return *last;
 }
 
 void Schema::refuse_newer() {

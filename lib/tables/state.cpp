@@ -1,12 +1,14 @@
 #include "tables/state.hpp"
 
+#include "tables/columns.hpp"
+
 namespace inorder::tables {
 
 void State::load() {
   db::Rows row = db_.query(
       "SELECT seed, ids_through, marks_through, mentions_through, step_floor, resets, erasures,"
       " pruned, forgotten_through, prune_cursor, pruned_at FROM inorder_state");
-  if (!row.next()) throw Exception(Code::corrupt, "the row of inorder_state is missing");
+  if (!row.next()) damaged("the row of inorder_state is missing");
   int column = 0;
   for (std::int64_t* field : {&seed, &ids_through, &marks_through, &mentions_through, &step_floor,
                               &resets, &erasures, &pruned, &forgotten_through, &prune_cursor}) {

@@ -25,7 +25,7 @@ std::vector<std::string> decode_needs(std::string_view blob) {
     const char* colon = std::from_chars(blob.data(), blob.data() + blob.size(), size).ptr;
     blob.remove_prefix(static_cast<std::size_t>(colon - blob.data()));
     if (!blob.starts_with(':') || size >= blob.size()) {
-      throw Exception(Code::corrupt, "a stored list of prerequisites is damaged");
+      damaged("a list of prerequisites cannot be read");
     }
     needs.emplace_back(blob.substr(1, size));
     blob.remove_prefix(1 + size);
@@ -34,11 +34,12 @@ std::vector<std::string> decode_needs(std::string_view blob) {
 }
 
 Settled read_step(const db::Rows& row) {
+  if (row.integer(8) >= row.integer(0)) damaged("a history does not lead back");
   return {.step = row.integer(0),
           .ordinal = row.integer(1),
           .rule = row.integer(2),
-          .verdict = row.maybe<Verdict>(3),
-          .reason = row.get<Reason>(4),
+          .verdict = row.is_null(3) ? std::nullopt : std::optional(read_verdict(row, 3)),
+          .reason = read_reason(row, 4),
           .effect = row.maybe<Effect>(5),
           .key = std::string(row.text(6)),
           .version = read_version(row, 7),
@@ -52,8 +53,10 @@ Settled read_step(const db::Rows& row) {
           .detail = std::string(row.text(15))};
 }
 
-void visit_all(db::Rows&& rows, const Steps::Visit& visit) {
-  while (rows.next() && visit(read_step(rows))) {
+void visit_all(db::Rows&& rows, Step after, const Steps::Visit& visit) {
+  for (Rising steps(after); rows.next();) {
+    steps.check(rows.integer(0));
+    if (!visit(read_step(rows))) return;
   }
 }
 
@@ -82,6 +85,11 @@ std::optional<Settled> Steps::find(Step step) {
   return row.next() ? std::optional(read_step(row)) : std::nullopt;
 }
 
+Settled Steps::at(Step step) {
+  if (std::optional<Settled> found = find(step)) return std::move(*found);
+  damaged("step " + std::to_string(step) + " is missing");
+}
+
 std::vector<Settled> Steps::of_event(Ordinal ordinal) {
   db::Rows rows = db_.query(SELECT_STEP "WHERE ordinal = ? ORDER BY step", ordinal);
   std::vector<Settled> found;
@@ -90,20 +98,21 @@ std::vector<Settled> Steps::of_event(Ordinal ordinal) {
 }
 
 void Steps::each(Step after, const Visit& visit) {
-  visit_all(db_.query(SELECT_STEP "WHERE step > ? ORDER BY step", after), visit);
+  visit_all(db_.query(SELECT_STEP "WHERE step > ? ORDER BY step", after), after, visit);
 }
 
 void Steps::each_applied(Step after, std::optional<RuleId> rule, const Visit& visit) {
   visit_all(db_.query(SELECT_STEP
                       "WHERE step > ? AND verdict = 0 AND rule = coalesce(?, rule) ORDER BY step",
                       after, rule),
-            visit);
+            after, visit);
 }
 
 void Steps::each_near(Step after, const KeyRange& keys, const Visit& visit) {
-  visit_all(db_.query(SELECT_STEP "WHERE step > ? AND (key >= ? AND key < ? OR instr(needs, ?))",
+  visit_all(db_.query(SELECT_STEP
+                      "WHERE step > ? AND (key >= ? AND key < ? OR instr(needs, ?)) ORDER BY step",
                       after, keys.low, keys.high, Blob{keys.low}),
-            visit);
+            after, visit);
 }
 
 void Steps::each_effect(Step after,

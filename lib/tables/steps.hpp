@@ -29,6 +29,7 @@ class Steps {
   Step append(const Settled& settled);
 
   std::optional<Settled> find(Step step);
+  Settled at(Step step);  ///< For one that must be there.
   std::vector<Settled> of_event(Ordinal ordinal);
 
   void each(Step after, const Visit& visit);

@@ -17,11 +17,7 @@ std::optional<HeldRef> first_ref(db::Rows&& rows) {
 }
 
 Glance read_glance(const db::Rows& row) {
-  const std::int64_t verdict = row.integer(2);
-  if (verdict < 0 || verdict >= std::ssize(all_verdicts)) {
-    throw Exception(Code::corrupt, "a stored verdict is damaged: `inorder verify` tells more");
-  }
-  return {row.integer(0), row.integer(1), static_cast<Verdict>(verdict), row.get<Reason>(3),
+  return {row.integer(0), row.integer(1), read_verdict(row, 2), read_reason(row, 3),
           row.maybe<Duration>(4)};
 }
 

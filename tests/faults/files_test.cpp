@@ -91,6 +91,7 @@ TEST_F(Files, ThatAreCutShortAreRefusedUntouched) {
     const Error error = refusal();
     EXPECT_EQ(error.code, Code::corrupt) << size << ": " << error.message;
     EXPECT_THAT(error.message, testing::ContainsRegex("cut short|not a database"));
+    EXPECT_EQ(code_of(View::open(file)), Code::corrupt) << size;
     EXPECT_TRUE(read_file(file) == whole.substr(0, size));
   }
 }

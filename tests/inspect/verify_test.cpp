@@ -69,7 +69,7 @@ TEST_F(Verify, FindsEachKindOfDamage) {
       {"UPDATE inorder_state SET marks_through = 999", "written up to step 999"},
       {"UPDATE inorder_steps SET version = 1 << 62 WHERE ordinal = 2", "does not beat event 2"},
       {"UPDATE inorder_steps SET version = 2 WHERE ordinal = 14", "does not beat event 13"},
-      {"UPDATE inorder_steps SET version = 'soon' WHERE ordinal = 2", R"("soon" is damaged)"},
+      {"UPDATE inorder_steps SET version = 'soon' WHERE ordinal = 2", R"("soon" is no version)"},
       {"UPDATE inorder_steps SET previous = NULL WHERE ordinal = 3", "set twice"},
       {"UPDATE inorder_steps SET previous = 1 WHERE ordinal = 3", R"("p" is broken)"},
 
