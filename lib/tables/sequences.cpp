@@ -17,7 +17,9 @@ std::optional<Span> Sequences::span_from(std::string_view key, std::int64_t numb
   db::Rows row = db_.query(
       "SELECT first, last, kind, step FROM inorder_spans WHERE key = ? AND last >= ? ORDER BY last",
       key, number);
-  return row.next() ? std::optional(read_span(row)) : std::nullopt;
+  if (!row.next()) return std::nullopt;
+  if (row.integer(1) < number) damaged("the skipped numbers of a sequence are out of order");
+  return read_span(row);
 }
 
 void Sequences::add_span(std::string_view key, Span span, Time now) {
