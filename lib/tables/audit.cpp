@@ -158,7 +158,7 @@ void Audit::check_schema(const Report& report) {
     const std::string name = each.getColumn(1);
     if (db_.number("SELECT 1 FROM main.sqlite_master WHERE type = ? AND name = ?", type, name))
       continue;
-    report("the " + type + " " + name + " is missing");
+    report(("the " + type + " ").append(name).append(" is missing"));
   }
 }
 
