@@ -34,10 +34,11 @@ std::unique_ptr<SQLite::Database> open_database(const std::filesystem::path& fil
 }
 
 /// The errors that the library's own SQL meets only if its tables are not as it left them.
-bool shows_damage(int status, std::string_view message) {
-  return status == SQLITE_CONSTRAINT_PRIMARYKEY || status == SQLITE_CONSTRAINT_NOTNULL ||
-         message.starts_with("no such table: inorder_") || message.starts_with("no such column") ||
-         message.starts_with("no such index");
+bool shows_damage(std::string_view message) {
+  constexpr std::array<std::string_view, 5> starts{
+      "UNIQUE constraint failed: inorder_", "NOT NULL constraint failed: inorder_",
+      "no such table: inorder_", "no such index: inorder_", "no such column"};
+  return std::ranges::any_of(starts, [&](auto start) { return message.starts_with(start); });
 }
 
 bool has_begun(sqlite3* handle) { return sqlite3_get_autocommit(handle) == 0; }
@@ -96,7 +97,7 @@ void Connection::check(int status) {
   if (status == SQLITE_NOMEM) fault_ = Error{Code::no_memory, "out of memory"};
   Error error = error_of(handle_, status, vfs_ ? vfs_->error.number : 0);
   if (status == SQLITE_AUTH) error.message += std::string(": ") + guard_.refusal();
-  if (guard_.author() == Author::library && shows_damage(status, error.message))
+  if (guard_.author() == Author::library && shows_damage(error.message))
     error = damage(error.message);
   if (!fault_ && is_environmental(error.code)) fault_ = error;
   throw Exception(error);
