@@ -81,9 +81,11 @@ std::int64_t Wal::bytes_for(int pages) {
 
 // A long WAL pays where a page is written again and again, and is copied once. Pages that lengthen
 // the file gain nothing by waiting, and would only make one checkpoint a long stall.
-bool Wal::has_many_new_pages() {
+bool Wal::has_many_new_pages(int written) {
   const int many = std::max(options_.upkeep.checkpoint_pages / 8, fewest_new_pages);
-  return pages_ >= many && writer_.pages_beyond_file() >= many;
+  // Asking at every small commit would slow it by a tenth.
+  const bool passed_a_mark = pages_ / fewest_new_pages != (pages_ - written) / fewest_new_pages;
+  return pages_ >= many && passed_a_mark && writer_.pages_beyond_file() >= many;
 }
 
 void Wal::tend() {
@@ -95,7 +97,7 @@ void Wal::tend() {
   }
   if (pages_ < tried_at_) tried_at_ = 0;
   // While a reader keeps the WAL from starting again, each try would cost two syncs.
-  if (pages_ <= tried_at_ + limit / 16 || (pages_ < limit && !has_many_new_pages())) return;
+  if (pages_ <= tried_at_ + limit / 16 || (pages_ < limit && !has_many_new_pages(written))) return;
   tried_at_ = pages_;
   checkpoint();
 }

@@ -32,7 +32,7 @@ class Wal {
   /// The length of the WAL in pages, if all of it is now in the file.
   std::optional<int> checkpoint();
 
-  bool has_many_new_pages();
+  bool has_many_new_pages(int written);
   void grow_ahead();
   std::int64_t bytes_for(int pages);
 
