@@ -114,6 +114,7 @@ TEST_F(Report, AnEventShowsTheActionsThatReachedItThoughTheyDidNotNameIt) {
     batch.erase_prefix("user:");
     batch.discard({.reason = Reason::after});
   });
+  EXPECT_EQ(look([](Reader& log) { return log.verdicts(2); }).at(0).verdict, Verdict::discarded);
   for (const auto& [ordinal, name] : {std::pair(1, "erase"), std::pair(2, "discard")}) {
     ASSERT_EQ(explain(ordinal).actions.size(), 1);
     EXPECT_EQ(explain(ordinal).actions[0].name, name);
