@@ -174,9 +174,11 @@ SQLite::Database& Connection::lend() {
   return *database_;
 }
 
+std::int64_t Connection::page_bytes() { return number("PRAGMA page_size").value_or(1); }
+
 void Connection::require_whole_pages() {
-  const std::int64_t page_bytes = number("PRAGMA page_size").value_or(1);
-  const auto is_ragged = [&] { return size_of(SQLITE_FCNTL_FILE_POINTER) % page_bytes != 0; };
+  const std::int64_t page = page_bytes();
+  const auto is_ragged = [&] { return size_of(SQLITE_FCNTL_FILE_POINTER) % page != 0; };
   // A checkpoint leaves it so for a moment, or until the next if the disk is full.
   if (!is_ragged() || wal_bytes() != 0 || !is_ragged()) return;
   if (pages_beyond_file() > 0) check(SQLITE_CORRUPT);
@@ -184,7 +186,7 @@ void Connection::require_whole_pages() {
 
 std::int64_t Connection::pages_beyond_file() {
   return number("PRAGMA page_count").value_or(0) -
-         size_of(SQLITE_FCNTL_FILE_POINTER) / number("PRAGMA page_size").value_or(1);
+         size_of(SQLITE_FCNTL_FILE_POINTER) / page_bytes();
 }
 
 sqlite3_file* Connection::open_file(int which) {

@@ -83,6 +83,8 @@ class Connection {
   void rethrow_fault();
   void forget_fault();
 
+  std::int64_t page_bytes();
+
   /// SQLite notices a page that is missing, but reads the rest of a cut one as zeros.
   void require_whole_pages();
 

@@ -75,15 +75,14 @@ void Wal::grow_ahead() {
 }
 
 std::int64_t Wal::bytes_for(int pages) {
-  const std::int64_t page_bytes = writer_.number("PRAGMA page_size").value_or(0);
-  return format::wal_header_bytes + pages * (format::frame_header_bytes + page_bytes);
+  return format::wal_header_bytes + pages * (format::frame_header_bytes + writer_.page_bytes());
 }
 
 // A long WAL pays where a page is written again and again, and is copied once. Pages that lengthen
 // the file gain nothing by waiting, and would only make one checkpoint a long stall.
 bool Wal::has_many_new_pages(int written) {
   const int many = std::max(options_.upkeep.checkpoint_pages / 8, fewest_new_pages);
-  // Asking at every small commit would slow it by a tenth.
+  // Asking takes two statements, which is too much for every small commit.
   const bool passed_a_mark = pages_ / fewest_new_pages != (pages_ - written) / fewest_new_pages;
   return pages_ >= many && passed_a_mark && writer_.pages_beyond_file() >= many;
 }
