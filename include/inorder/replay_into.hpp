@@ -11,10 +11,9 @@
 namespace inorder {
 
 struct Replayed {
-  std::int64_t events = 0;  ///< How many were read from the old log.
-  std::int64_t left_out =
-      0;              ///< Of those, the ones erased, discarded as a whole, or now duplicates.
-  Counts verdicts{};  ///< In the new store.
+  std::int64_t events = 0;    ///< How many were read from the old log.
+  std::int64_t left_out = 0;  ///< Of those: erased, discarded as a whole, or now duplicates.
+  Counts verdicts{};          ///< In the new store.
 };
 
 /// Ingests a store's whole log into a new file, as if each event arrived now and in the same order:

@@ -1,15 +1,11 @@
 #include "inorder/reader.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "inspect/records.hpp"
 
 namespace inorder {
-namespace {
-
-constexpr std::size_t page_bytes = std::size_t{16} << 20;
-
-}  // namespace
 
 std::vector<Row> Reader::query_with(std::string_view sql, std::span<const Parameter> parameters) {
   std::vector<Row> result;
@@ -68,13 +64,8 @@ std::optional<Logged> Reader::event_with_id(std::string_view id) {
 }
 
 std::vector<Logged> Reader::log(Ordinal after, std::size_t limit) {
-  std::vector<Logged> events;
-  std::size_t bytes = 0;
-  tables_->log.each(after, limit, [&](tables::LogEntry&& entry) {
-    bytes += events.emplace_back(std::move(entry)).payload.size();
-    return bytes < page_bytes;
-  });
-  return events;
+  std::vector<tables::LogEntry> page = tables_->log.page(after, limit);
+  return {std::make_move_iterator(page.begin()), std::make_move_iterator(page.end())};
 }
 
 std::vector<Record> Reader::verdicts(Ordinal ordinal) {
@@ -92,7 +83,7 @@ Page Reader::applied(Step after, std::size_t limit, std::string_view rule) {
     page.events.push_back({step.step, tables_->rules.at(step.rule).name, step.reason, step.key,
                            step.settled_at, tables_->log.at(step.ordinal)});
     bytes += page.events.back().event.payload.size();
-    return more = page.events.size() < limit && bytes < page_bytes;
+    return more = page.events.size() < limit && bytes < tables::most_page_bytes;
   });
   if (!page.events.empty()) page.next = page.events.back().step;
   if (more) page.next = std::max(page.next, tables_->steps.last());

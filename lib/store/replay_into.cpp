@@ -14,7 +14,6 @@ namespace inorder {
 namespace {
 
 constexpr std::size_t page_size = 2000;
-constexpr std::size_t most_page_bytes = std::size_t{16} << 20;
 
 /// Where the new store grows. Creating it claims the name against a second replay.
 class Workshop {
@@ -59,13 +58,11 @@ class store::Rebuild {
   static Page read(Reader& old, Ordinal after, Ordinal last) {
     tables::Tables& tables = old.tables();
     Page page{tables.state.seed};
-    std::size_t bytes = 0;
-    tables.log.each(after, page_size, [&](tables::LogEntry&& entry) {
+    const std::size_t limit = std::min(page_size, static_cast<std::size_t>(last - after));
+    for (tables::LogEntry& entry : tables.log.page(after, limit)) {
       if (entry.ordinal != ++after) refuse_pruned();
-      bytes += entry.payload.size();
       page.events.push_back(engine::pick_up(tables, std::move(entry)));
-      return after < last && bytes < most_page_bytes;
-    });
+    }
     if (page.events.empty()) refuse_pruned();
     return page;
   }

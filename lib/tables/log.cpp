@@ -51,6 +51,16 @@ void Log::each(Ordinal after, std::size_t limit, const std::function<bool(LogEnt
   }
 }
 
+std::vector<LogEntry> Log::page(Ordinal after, std::size_t limit) {
+  std::vector<LogEntry> entries;
+  std::size_t bytes = 0;
+  each(after, limit, [&](LogEntry&& entry) {
+    bytes += entries.emplace_back(std::move(entry)).payload.size();
+    return bytes < most_page_bytes;
+  });
+  return entries;
+}
+
 void Log::each_fingerprint(Ordinal after, const std::function<void(Fingerprint, Ordinal)>& visit) {
   db::Rows rows = db_.query(
       "SELECT fingerprint, ordinal FROM inorder_log WHERE ordinal > ? AND fingerprint NOT NULL",

@@ -17,6 +17,9 @@ struct LogEntry : Logged {
   std::optional<Fingerprint> fingerprint{};
 };
 
+/// A page of events ends once their payloads come to this.
+inline constexpr std::size_t most_page_bytes = std::size_t{16} << 20;
+
 struct Received {
   Ordinal ordinal = 0;
   Time at{};
@@ -50,6 +53,9 @@ class Log {
   /// False if it is gone or was already blank.
   bool blank(Ordinal ordinal);
   void remove(Ordinal ordinal);
+
+  /// Up to `limit` events above an ordinal, or fewer if they are large.
+  std::vector<LogEntry> page(Ordinal after, std::size_t limit);
 
  private:
   db::Connection& db_;
