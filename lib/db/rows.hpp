@@ -26,6 +26,9 @@ class Rows {
   /// Runs `kept`, or else `own`. With `copy` false, the parameters' text must outlive this.
   Rows(Connection& db, Author author, sqlite3_stmt* kept, Statement own,
        std::span<const Parameter> parameters, bool copy);
+  /// Runs a statement of ours whose parameters are bound already.
+  Rows(Connection& db, sqlite3_stmt* bound)
+      : db_(db), author_(Author::library), statement_(bound) {}
   Rows(const Rows&) = delete;
   Rows& operator=(const Rows&) = delete;
   ~Rows();

@@ -79,7 +79,6 @@ struct Engine {
   std::deque<Work> queue{};
   std::vector<std::string> sequences_to_follow{};  ///< In which numbers were given up.
   std::vector<RepeatedNumber> repeated_numbers{};  ///< Each may show a restart.
-  std::optional<Time> times_through{};  ///< No watermark of `latest` is later. Loaded when needed.
   std::vector<std::string> keys_to_erase{};  ///< Erased once the queue is empty, as are these:
   std::vector<Ordinal> events_to_erase{};
   std::uint64_t runs = 0;

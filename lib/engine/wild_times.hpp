@@ -11,9 +11,6 @@ namespace inorder::engine {
 /// Clocks differ a little, so a watermark counts as ahead only beyond this.
 inline constexpr Duration usual_skew = std::chrono::minutes(1);
 
-/// No watermark of `latest` is a later time than this.
-Time times_through(storage::Storage& storage);
-
 /// Notes a step that has moved a key of `latest`. Unless its event was itself delayed as `future`,
 /// it overtakes those that still are.
 void note_time(Engine& engine, const JournalEntry& step, bool was_ahead);

@@ -82,7 +82,7 @@ void find_restarts(storage::Storage& storage, std::size_t limit, Status& status)
 
 void find_keys_ahead(storage::Storage& storage, Time now, std::size_t limit, Status& status) {
   const Time usual = later_by(now, engine::usual_skew);
-  if (now < clock_is_set_from || engine::times_through(storage) <= usual) return;
+  if (now < clock_is_set_from || storage.state.times_through <= nanoseconds(usual)) return;
   storage::Survey(storage.db).each_key_dated_after(usual, [&](std::string_view key) {
     const std::optional<StoredWatermark> watermark = storage.watermarks.find(key);
     if (!watermark || watermark->kind != Effect::latest) return;

@@ -11,6 +11,7 @@
 #include <set>
 #include <utility>
 
+#include "db/bind.hpp"
 #include "text/text.hpp"
 #include "words.hpp"
 
@@ -37,20 +38,11 @@ const char* clock_watching_vfs() {
 }
 
 int bind_parameter(sqlite3_stmt* query, int index, const Parameter& parameter) {
-  if (const auto* text = std::get_if<std::string_view>(&parameter.value)) {
-    // SQLite copies a text for each function that reads it, unless it is told of the NUL.
-    const char* start = text->empty() ? "" : text->data();
-    const bool has_no_other = text->find('\0') == std::string_view::npos;
-    return sqlite3_bind_text(query, index, start,
-                             has_no_other ? -1 : static_cast<int>(text->size()), SQLITE_STATIC);
-  }
-  if (const auto* whole = std::get_if<std::int64_t>(&parameter.value)) {
-    return sqlite3_bind_int64(query, index, *whole);
-  }
-  if (const auto* real = std::get_if<double>(&parameter.value)) {
-    return sqlite3_bind_double(query, index, *real);
-  }
-  return sqlite3_bind_null(query, index);
+  const auto* text = std::get_if<std::string_view>(&parameter.value);
+  // SQLite copies a text for each function that reads it, unless it is told of the NUL.
+  if (text != nullptr && !text->empty() && text->find('\0') == std::string_view::npos)
+    return sqlite3_bind_text(query, index, text->data(), -1, SQLITE_STATIC);
+  return db::bind(query, index, parameter, false);
 }
 
 /// A number that SQLite could not hold without loss of its size or digits stays text.

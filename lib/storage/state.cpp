@@ -30,6 +30,7 @@ constexpr auto fields = std::to_array<Field>({
     {"prune_cursor", &State::prune_cursor},
     {"pruned_at", &State::pruned_at},
     {"clock_seen", &State::clock_seen},
+    {"times_through", &State::times_through},
     {"erasures", &State::erasures},
     {"erasures_copied", &State::erasures_copied},
     {"erasures_finished", &State::erasures_finished},

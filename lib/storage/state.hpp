@@ -39,7 +39,8 @@ class State {
   Ordinal prune_cursor = 0;     ///< How far the present round of `keep` has come.
   std::int64_t pruned_at = 0;   ///< When the last round ended.
 
-  std::int64_t clock_seen = 0;  ///< About when the last write was.
+  std::int64_t clock_seen = 0;     ///< About when the last write was.
+  std::int64_t times_through = 0;  ///< No watermark of `latest` is a later time.
 
   std::int64_t erasures = 0;           ///< How many writes have erased something.
   std::int64_t erasures_copied = 0;    ///< Of those, how many have no stray copies left.
