@@ -4,21 +4,16 @@
 
 #include <string>
 
+#include "db/stacked_vfs.hpp"
 #include "inorder/event.hpp"
 
 namespace inorder::db {
 
 /// Another VFS with a clock that can be set. SQLite asks the VFS for `CURRENT_TIMESTAMP` and 'now'.
-/// It must outlive the connections that use it.
-class ClockVfs : sqlite3_vfs {
+class ClockVfs : public StackedVfs {
  public:
   /// `base` is a VFS's name, or empty for the default one.
   explicit ClockVfs(const std::string& base);
-  ClockVfs(const ClockVfs&) = delete;
-  ClockVfs& operator=(const ClockVfs&) = delete;
-  ~ClockVfs();
-
-  [[nodiscard]] const std::string& name() const { return name_; }
 
   /// While this lives, SQL's time is whatever `now` holds. Otherwise it is the system's.
   class Reading {
@@ -33,11 +28,6 @@ class ClockVfs : sqlite3_vfs {
   };
 
  private:
-  template <auto Method>
-  void pass_on();
-
-  sqlite3_vfs* base_;
-  std::string name_;
   const Time* now_ = nullptr;
 };
 

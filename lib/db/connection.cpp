@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "db/errors.hpp"
+#include "db/gathering_vfs.hpp"
 #include "db/insert_buffer.hpp"
 #include "db/settings.hpp"
 #include "db/wal.hpp"
@@ -21,14 +22,12 @@ std::unique_ptr<SQLite::Database> open_database(const std::filesystem::path& fil
   if (access != Access::app) flags |= SQLITE_OPEN_NOMUTEX;
   if (in_memory(options) && access != Access::read) flags |= SQLITE_OPEN_CREATE;
   if (!in_memory(options)) os::require_file(file);
-  if (!options.vfs.empty() && sqlite3_vfs_find(options.vfs.c_str()) == nullptr) {
-    if (sqlite3_initialize() == SQLITE_NOMEM) throw std::bad_alloc();
-    throw Exception(Code::bad_call, "SQLite has no VFS named " + options.vfs);
-  }
+  if (!options.vfs.empty()) find_vfs(options.vfs);
+  const std::string vfs = access == Access::write ? vfs_for_writing(options.vfs) : options.vfs;
   try {
     // An absolute name is never taken for a `file:` URI.
     const std::string name = os::utf8(in_memory(options) ? file : std::filesystem::absolute(file));
-    return std::make_unique<SQLite::Database>(name, flags, 0, options.vfs);
+    return std::make_unique<SQLite::Database>(name, flags, 0, vfs);
   } catch (const SQLite::Exception&) {
     const Error error = current_error();
     throw Exception(error.code, os::utf8(file) + ": " + error.message);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "db/gathering_vfs.hpp"
 #include "db/settings.hpp"
 #include "db/wal.hpp"
 
@@ -83,6 +84,7 @@ void Scope::commit() {
   } else {
     db_.require_in_place();
     make_room();
+    const Gathering gathering(db_.handle());
     db_.run("COMMIT");
   }
   end();

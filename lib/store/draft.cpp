@@ -1,5 +1,6 @@
 #include "store/draft.hpp"
 
+#include "db/gathering_vfs.hpp"
 #include "engine/timekeeper.hpp"
 #include "storage/app_schema.hpp"
 #include "store/pacing.hpp"
@@ -43,7 +44,7 @@ void go_on_from(storage::Storage& draft, Ordinal ordinal, Step step) {
 
 Draft::Draft(const std::filesystem::path& file, const Rules& rules, Options options)
     : options_(for_a_draft(std::move(options))),
-      clock_(options_.vfs),
+      clock_(db::vfs_for_writing(options_.vfs)),
       db_(open_draft(file, options_, clock_)),
       storage_(*db_, options_.upkeep),
       checkpoints_(*db_, options_.upkeep.checkpoint_pages),

@@ -176,14 +176,22 @@ struct DiskCalls {
   }
 };
 
-Disk::Disk(const Image& files) : vfs_(*real_vfs()) {
+Disk::Disk(const Image& files) : vfs_(*real_vfs()), faulty_(vfs_) {
   for (const auto& [name, bytes] : files) {
     write_file(folder_ / name, bytes);
     names_[name] = std::make_shared<File>(File{bytes});
   }
   synced_names_ = names_;
+  faulty_.zName = "below-faulty";
+  faulty_.xOpen = DiskCalls::open;
+  sqlite3_vfs_register(&faulty_, 0);
+  // On default settings the library gathers its writes, so here it does too.
   vfs_.zName = vfs;
-  vfs_.xOpen = DiskCalls::open;
+  vfs_.szOsFile = db::find_vfs(gathering_.emplace(faulty_.zName).name())->szOsFile;
+  vfs_.xOpen = [](sqlite3_vfs*, auto... arguments) {
+    sqlite3_vfs* gathering = sqlite3_vfs_find(the_disk->gathering_->name().c_str());
+    return gathering->xOpen(gathering, arguments...);
+  };
   sqlite3_vfs_register(&vfs_, 0);
   the_disk = this;
 }
@@ -191,6 +199,7 @@ Disk::Disk(const Image& files) : vfs_(*real_vfs()) {
 Disk::~Disk() {
   the_disk = nullptr;
   sqlite3_vfs_unregister(&vfs_);
+  sqlite3_vfs_unregister(&faulty_);
 }
 
 void Disk::apply(const Change& change, std::string& bytes) {

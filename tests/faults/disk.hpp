@@ -12,6 +12,8 @@
 #include <string_view>
 #include <vector>
 
+#include <optional>
+#include "db/gathering_vfs.hpp"
 #include "support/temp_dir.hpp"
 
 namespace inorder::test {
@@ -75,6 +77,8 @@ class Disk {
 
   TempDir folder_;
   sqlite3_vfs vfs_{};
+  sqlite3_vfs faulty_{};
+  std::optional<db::GatheringVfs> gathering_;
   Names names_;
   Names synced_names_;
 };
