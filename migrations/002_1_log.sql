@@ -1,5 +1,7 @@
 -- Public: the fields that came beside the payload, as a JSON object of strings. NULL if none did.
 ALTER TABLE inorder_log ADD COLUMN meta TEXT;
+-- Internal: the step that came next as it was logged, which is nearly always its only verdict.
+ALTER TABLE inorder_log ADD COLUMN first_step INTEGER;
 
 DROP VIEW inorder_gaps;
 DROP VIEW inorder_applied;

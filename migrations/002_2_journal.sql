@@ -17,17 +17,23 @@ CREATE TABLE inorder_journal (
   needs BLOB,                -- its prerequisites, each as length ':' text
   detail INTEGER,            -- its number in inorder_details
   sorted BLOB,               -- the version as bytes that sort, unless its terms are 64-bit integers
-  range_from INTEGER         -- the first number, if it stands for several: `version` is the last
+  range_from INTEGER,        -- the first number, if it stands for several: `version` is the last
+  is_listed INTEGER          -- NULL if it is its event's `first_step`, and else 1
 );
 INSERT INTO inorder_journal
   SELECT step, ordinal, rule, verdict, reason, effect, key, version, previous, beaten_by,
          settled_at, deferred_at, lateness, attempts, needs,
          iif(detail IS NULL, NULL,
              (SELECT number FROM inorder_details WHERE ordinal = s.ordinal AND text = s.detail)),
-         NULL, NULL
+         NULL, NULL, 1
   FROM inorder_steps s;
 DROP TABLE inorder_steps;
-CREATE INDEX inorder_journal_by_ordinal ON inorder_journal (ordinal);
+CREATE INDEX inorder_journal_by_ordinal ON inorder_journal (ordinal) WHERE is_listed;
+
+CREATE VIEW inorder_event_steps AS
+  -- Internal. The steps that belong to events, in a form that SQLite can search by ordinal.
+  SELECT s.* FROM inorder_journal s JOIN inorder_log l ON l.ordinal = s.ordinal
+  WHERE s.is_listed AND s.ordinal = l.ordinal OR s.step = l.first_step;
 
 DROP TABLE inorder_mentions;
 
@@ -93,5 +99,5 @@ CREATE VIEW inorder_applied AS
          key,
          version,
          settled_at AS applied_at
-  FROM inorder_journal s
+  FROM inorder_event_steps s
   WHERE verdict = 0;

@@ -132,7 +132,7 @@ CREATE VIEW inorder_verdicts AS
          beaten_by,
          deferred_at,  -- when it was first put off, if it was
          settled_at    -- NULL while it is pending
-  FROM inorder_journal s
+  FROM inorder_event_steps s
   WHERE s.verdict IS NOT NULL
   UNION ALL
   SELECT ordinal, rule, verdict, reason, key, detail, version, beaten_by, since, NULL

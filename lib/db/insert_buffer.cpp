@@ -3,6 +3,7 @@
 #include <sqlite3.h>
 
 #include <algorithm>
+#include "db/bind.hpp"
 
 namespace inorder::db {
 namespace {
@@ -16,10 +17,17 @@ std::string_view* bytes_in(Parameter& cell) {
   return std::get_if<std::string_view>(&cell.value);
 }
 
+bool is_same_constant(const Parameter& a, const Parameter& b) {
+  if (a.value.index() != b.value.index()) return false;
+  const auto* number = std::get_if<std::int64_t>(&a.value);
+  return number != nullptr ? *number == std::get<std::int64_t>(b.value)
+                           : std::holds_alternative<std::monostate>(a.value);
+}
+
 }  // namespace
 
-InsertBuffer::InsertBuffer(Connection& db, const std::string& table, std::size_t columns)
-    : db_(db), table_(table), columns_(columns) {
+InsertBuffer::InsertBuffer(Connection& db, std::string table, std::size_t columns)
+    : db_(db), table_(std::move(table)), columns_(columns) {
   db.buffers_.push_back(this);
 }
 
@@ -34,13 +42,11 @@ std::string_view InsertBuffer::copy(std::string_view bytes) {
   return std::string_view(block += bytes).substr(at);
 }
 
-void InsertBuffer::add(std::span<const Parameter> row) try {
-  const auto from = std::ssize(cells_);
-  cells_.insert(cells_.end(), row.begin(), row.end());
+void InsertBuffer::keep_last_row() try {
   const bool is_kept = rows_before_savepoint_.has_value();
   bool write_now = !db_.may_buffer() || std::cmp_greater_equal(unwritten(), statement_rows.front());
-  for (auto cell = cells_.begin() + from; cell != cells_.end(); ++cell) {
-    std::string_view* bytes = bytes_in(*cell);
+  for (Parameter& cell : std::span(cells_).last(columns_)) {
+    std::string_view* bytes = bytes_in(cell);
     if (bytes == nullptr) continue;
     write_now |= bytes->size() > longest_copied;
     if (is_kept || !write_now) *bytes = copy(*bytes);
@@ -52,14 +58,23 @@ void InsertBuffer::add(std::span<const Parameter> row) try {
 }
 
 void InsertBuffer::insert(std::size_t size, std::span<const Parameter> cells) {
-  if (!statements_[size]) {
+  auto& [statement, bound] = inserts_[size];
+  if (!statement) {
     std::string row = "(?";
     for (std::size_t column = 1; column < columns_; ++column) row += ",?";
     std::string sql = "INSERT OR FAIL INTO " + table_ + " VALUES " + (row += ')');
     for (std::size_t count = 1; count < statement_rows[size]; ++count) (sql += ',') += row;
-    statements_[size] = db_.compile(sql, Author::library);
+    bound.resize(cells.size());
+    statement = db_.compile(sql, Author::library);
   }
-  Rows(db_, Author::library, statements_[size].get(), nullptr, cells, false).finish();
+  // Most cells are what they were in the last run, and a statement keeps its parameters.
+  for (std::size_t at = 0; at < cells.size(); ++at) {
+    if (is_same_constant(cells[at], bound[at])) continue;
+    bound[at] = Blob{};  // A failure leaves it NULL or as it was.
+    db_.check(bind(statement.get(), static_cast<int>(at) + 1, cells[at], false));
+    bound[at] = cells[at];
+  }
+  Rows(db_, statement.get()).finish();
 }
 
 void InsertBuffer::write() {
@@ -92,7 +107,7 @@ void InsertBuffer::leave_savepoint(bool rolled_back) {
 
 void InsertBuffer::clear() {
   cells_.clear();
-  texts_.resize(std::min<std::size_t>(texts_.size(), 1));
+  if (texts_.size() > 1) texts_.resize(1);
   if (!texts_.empty()) texts_.front().clear();
   written_ = 0;
   rows_before_savepoint_.reset();

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include <cassert>
 #include "db/connection.hpp"
 
 namespace inorder::db {
@@ -17,13 +18,20 @@ namespace inorder::db {
 /// see the table: see `Connection::write_buffers`.
 class InsertBuffer {
  public:
-  InsertBuffer(Connection& db, const std::string& table, std::size_t columns);
+  InsertBuffer(Connection& db, std::string table, std::size_t columns);
   InsertBuffer(const InsertBuffer&) = delete;
   InsertBuffer& operator=(const InsertBuffer&) = delete;
 
   ~InsertBuffer();
 
-  void add(std::span<const Parameter> row);
+  template <class... Cells>
+  void add(const Cells&... row) {
+    assert(sizeof...(row) == columns_);
+    if (cells_.capacity() - cells_.size() < columns_) cells_.reserve(2 * cells_.size() + columns_);
+    (cells_.emplace_back(row), ...);
+    keep_last_row();
+  }
+
   /// How many of the last rows are not yet in the table.
   [[nodiscard]] std::int64_t unwritten() const {
     return static_cast<std::int64_t>(rows() - written_);
@@ -39,14 +47,20 @@ class InsertBuffer {
  private:
   static constexpr std::array<std::size_t, 3> statement_rows{32, 4, 1};
 
+  struct Insert {
+    Statement statement;
+    std::vector<Parameter> bound;  ///< What it last ran with. Only numbers and NULLs are compared.
+  };
+
   [[nodiscard]] std::size_t rows() const { return cells_.size() / columns_; }
+  void keep_last_row();
   std::string_view copy(std::string_view bytes);
   void insert(std::size_t size, std::span<const Parameter> cells);
 
   Connection& db_;
   std::string table_;
   std::size_t columns_;
-  std::array<Statement, statement_rows.size()> statements_;
+  std::array<Insert, statement_rows.size()> inserts_;
 
   std::vector<Parameter> cells_;
   std::deque<std::string> texts_;  ///< Blocks that never move, so that cells can point into them.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include "db/runs.hpp"
 
 namespace inorder::db {
 namespace {
@@ -120,14 +121,13 @@ class Neighbourhood {
 }  // namespace
 
 bool change_without_strays(Connection& db, const TextTable& table,
-                           std::span<const std::int64_t> rowids,
-                           const std::function<void(std::int64_t)>& change) {
+                           std::span<const std::int64_t> rowids, Sql change) {
   if (rowids.empty()) return true;
   bool is_sure = true;
   for (Neighbourhood around(db, table); !rowids.empty();) {
     const std::span<const std::int64_t> near = around.read(rowids);
     is_sure &= around.blank();
-    for (const std::int64_t rowid : near) change(rowid);
+    each_run(near, [&](std::int64_t first, std::int64_t last) { db.run(change, first, last); });
     around.restore_all_but(near);
     rowids = rowids.subspan(near.size());
     db.spill();

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -19,12 +18,12 @@ struct TextTable {
   std::vector<std::string> columns;
 };
 
-/// Calls `change` with each of these rowids, which must be in order, to delete or shrink that row.
-/// Meanwhile the rows that SQLite could move have zeros for their text. False if they could not be
-/// given those, because the app has put an index on the table: there may then be stray copies.
+/// Runs `change` to delete or shrink these rows, which must be in order. Its parameters are the
+/// first and the last rowid of a run. Meanwhile the rows that SQLite could move have zeros for
+/// their text. False if they could not be given those, because the app has put an index on the
+/// table: there may then be stray copies.
 [[nodiscard]] bool change_without_strays(Connection& db, const TextTable& table,
-                                         std::span<const std::int64_t> rowids,
-                                         const std::function<void(std::int64_t)>& change);
+                                         std::span<const std::int64_t> rowids, Sql change);
 
 /// The slow, sure way to be rid of stray copies: frees all of a table's pages, and fills it again.
 /// Call it under `BulkWork`.

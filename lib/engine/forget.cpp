@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <array>
 #include "engine/erase.hpp"
 #include "engine/pruner.hpp"
 #include "engine/timeline.hpp"
@@ -17,7 +18,7 @@ bool holds_another_key(storage::Storage& storage, const KeyRange& keys, const Jo
 }
 
 /// Removes an erased event's steps. False if the event has to stay, as another key's holder.
-bool remove_steps(Engine& engine, const KeyRange& keys, Ordinal ordinal) {
+bool remove_steps_of(Engine& engine, const KeyRange& keys, Ordinal ordinal) {
   storage::Storage& storage = engine.storage;
   bool stays = false;
   bool has_verdict = false;
@@ -27,7 +28,7 @@ bool remove_steps(Engine& engine, const KeyRange& keys, Ordinal ordinal) {
       stays = true;
       has_verdict |= step.verdict.has_value();
     } else {
-      remove_step(storage, step);
+      remove_steps(storage, {&step, 1});
     }
   }
   if (stays && !has_verdict) {
@@ -49,7 +50,7 @@ std::int64_t forget(Engine& engine, const KeyRange& keys) {
   std::vector<Ordinal> gone;
   std::vector<Ordinal> holders;
   for (const Ordinal ordinal : ordinals) {
-    (remove_steps(engine, keys, ordinal) ? gone : holders).push_back(ordinal);
+    (remove_steps_of(engine, keys, ordinal) ? gone : holders).push_back(ordinal);
     storage.db.spill();
   }
   std::vector<Step> moves;  // By batches and seeds.
@@ -57,7 +58,7 @@ std::int64_t forget(Engine& engine, const KeyRange& keys) {
     moves.push_back(step.step);
     return true;
   });
-  for (const Step step : moves) remove_step(storage, storage.journal.at(step));
+  for (const Step step : moves) remove_steps(storage, std::array{storage.journal.at(step)});
   storage.details.remove(ordinals);
   for (const Ordinal ordinal : holders) storage.journal.clear_details(ordinal);
   storage.log.clear_ids(holders);

@@ -81,17 +81,6 @@ bool wake_turn(Engine& engine, std::string_view key, const storage::GapWaiter& l
   return !turns.empty() && engine.rules.serves(turns.back().rule);
 }
 
-/// False for most events, which come in their turn: then SQLite need not be asked who waits.
-bool may_have_turn(storage::Storage& storage, std::string_view key) {
-  if (!storage.pending.any()) return false;
-  const std::int64_t floor = storage.pending.floor_of_waiters(key);
-  const std::optional<StoredWatermark> watermark = storage.watermarks.find(key);
-  const std::optional<std::int64_t> reached =
-      watermark ? number_in(watermark->version) : std::nullopt;
-  if (!reached || floor <= successor(*reached)) return true;
-  return storage.pending.any_watching() || storage.sequences.range_from(key, successor(*reached));
-}
-
 }  // namespace
 
 std::int64_t next_number(storage::Storage& storage, std::string_view key,
@@ -163,9 +152,9 @@ void give_up_numbers(Engine& engine, const Pending& pending) {
 
 void follow_sequence(Engine& engine, std::string_view key) {
   assert(engine.run == nullptr);
-  if (!may_have_turn(engine.storage, key)) return;
+
   const std::optional<storage::GapWaiter> lowest = engine.storage.pending.lowest_waiter(key);
-  engine.storage.pending.set_floor(key, lowest);
+
   for (Cause cause = Cause::woken;; cause = Cause::released) {
     const std::optional<std::int64_t> next = awaited_by(engine.storage, key, lowest);
     if (!next || wake_turn(engine, key, *lowest, *next, cause)) return;

@@ -42,11 +42,6 @@ bool waits_on(Engine& engine, Pending& pending) {
   return lacks_one;
 }
 
-void release_window(Engine& engine, const Pending& last) {
-  release_below(engine, last, last.place);
-  wake(engine, {last.ordinal, last.rule, last.reason}, Cause::released);
-}
-
 }  // namespace
 
 void reconsider(Engine& engine, Pending pending, Cause cause) {
@@ -55,8 +50,12 @@ void reconsider(Engine& engine, Pending pending, Cause cause) {
     return reconsider_in_new_run(engine, pending);
   if (pending.rule == whole_event) return reconsider_whole(engine, pending);
   if (cause == Cause::key_set && waits_on(engine, pending)) return;
-  if (cause == Cause::expired && pending.reason == Reason::window)
-    return release_window(engine, pending);
+  if (cause == Cause::expired && pending.reason == Reason::window) {
+    cause = Cause::released;
+    release_below(engine, pending, pending.place);
+    if (!engine.queue.empty())
+      return wake(engine, {pending.ordinal, pending.rule, pending.reason}, cause);
+  }
   if (cause == Cause::released) pending.flags.released = true;
 
   const storage::LogEntry entry = engine.storage.log.at(pending.ordinal);

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "db/runs.hpp"
 #include "engine/expire.hpp"
+#include "storage/steps_ahead.hpp"
 
 namespace inorder::engine {
 namespace {
 
 constexpr std::size_t ranges_at_once = 1000;
+constexpr std::size_t steps_at_once = 64;
 
 /// Removing a step cuts its key's history, so a number that stays behind it needs a milestone.
 void bridge(storage::Storage& storage, const JournalEntry& removed) {
@@ -20,12 +23,13 @@ void bridge(storage::Storage& storage, const JournalEntry& removed) {
 
 }  // namespace
 
-void remove_step(storage::Storage& storage, const JournalEntry& step) {
-  if (step.effect == Effect::sequence) {
-    storage.sequences.remove_milestone(step.key, step.numbers().last, step.step);
+void remove_steps(storage::Storage& storage, std::span<const JournalEntry> steps) {
+  storage.journal.remove(steps);
+  for (const JournalEntry& step : steps) {
+    if (step.effect == Effect::sequence)
+      storage.sequences.remove_milestone(step.key, step.numbers().last, step.step);
+    if (step.effect == Effect::sequence || step.effect == Effect::history) bridge(storage, step);
   }
-  if (step.effect == Effect::sequence || step.effect == Effect::history) bridge(storage, step);
-  storage.journal.remove(step);
 }
 
 Pruner::Pruner(Engine& engine, const Retention& ages, const Calendar& calendar, Pruned& pruned,
@@ -41,7 +45,8 @@ Pruner::Pruner(Engine& engine, const Retention& ages, const Calendar& calendar, 
 /// An event that came before the clock was set is as old as the first one after that.
 storage::Received Pruner::dated(const storage::Received& event) {
   if (event.at >= clock_is_set_from || calendar_.now() < clock_is_set_from) return event;
-  if (event.ordinal > next_dated_.ordinal) {
+  if (event.ordinal < undated_from_ || event.ordinal > next_dated_.ordinal) {
+    undated_from_ = event.ordinal;
     next_dated_ = storage_.log.first_with_set_clock(event.ordinal)
                       .value_or(storage::Received{INT64_MAX, calendar_.now()});
   }
@@ -51,6 +56,7 @@ storage::Received Pruner::dated(const storage::Received& event) {
 bool Pruner::prune_events(Ordinal& cursor, std::size_t limit) {
   const std::vector<storage::Received> events = storage_.log.arrivals(cursor, limit);
   bool done = events.size() < limit;
+  storage::StepsAhead steps(storage_.journal);
   for (const storage::Received& event : events) {
     const storage::Received as_of = dated(event);
     const bool is_old = as_of.at < calendar_.limit_for_event(as_of.ordinal, ages_.events);
@@ -60,7 +66,7 @@ bool Pruner::prune_events(Ordinal& cursor, std::size_t limit) {
       break;
     }
     cursor = event.ordinal;
-    if (is_old) prune(event);
+    if (is_old) prune(event, steps.of_event(event.ordinal));
   }
   remove_doomed();
   return done;
@@ -70,12 +76,30 @@ void Pruner::prune_now(std::vector<Ordinal> ordinals) {
   std::ranges::sort(ordinals);
   ordinals.erase(std::unique(ordinals.begin(), ordinals.end()), ordinals.end());
   for (const Ordinal ordinal : ordinals) {
-    if (ordinal != 0) prune(storage_.log.arrivals(ordinal - 1, 1).at(0));
+    if (ordinal != 0)
+      prune(storage_.log.arrivals(ordinal - 1, 1).at(0), storage_.journal.of_event(ordinal));
   }
   remove_doomed();
 }
 
+void Pruner::remove_doomed_steps() {
+  db::each_run(std::span(doomed_).subspan(std::exchange(without_steps_, doomed_.size())),
+               [&](Ordinal first, Ordinal last) {
+                 storage_.log.each(first - 1, static_cast<std::size_t>(last - first + 1),
+                                   [&](const storage::LogEntry& entry) {
+                                     keep_id(entry,
+                                             std::ranges::equal_range(doomed_steps_, entry.ordinal,
+                                                                      {}, &JournalEntry::ordinal));
+                                     return true;
+                                   });
+               });
+  remove_steps(storage_, doomed_steps_);
+  doomed_steps_.clear();
+}
+
 void Pruner::remove_doomed() {
+  remove_doomed_steps();
+  without_steps_ = 0;
   storage_.log.remove(doomed_);
   storage_.details.remove(std::exchange(doomed_, {}));
 }
@@ -92,8 +116,7 @@ std::int64_t Kept::* Pruner::why_needed(const JournalEntry& step) {
                                                                              : &Kept::holders;
 }
 
-void Pruner::prune(const storage::Received& event) {
-  const std::vector<JournalEntry> steps = storage_.journal.of_event(event.ordinal);
+void Pruner::prune(const storage::Received& event, std::span<const JournalEntry> steps) {
   std::int64_t Kept::* reason =
       storage_.pending.of_event(event.ordinal).empty() ? nullptr : &Kept::pending;
   for (auto step = steps.begin(); reason == nullptr && step != steps.end(); ++step)
@@ -107,13 +130,19 @@ void Pruner::prune(const storage::Received& event) {
   // that are kept.
   if (event.ordinal > storage_.state.ids_through) storage_.ids.flush();
 
+  doomed_.push_back(event.ordinal);
+  doomed_steps_.insert(doomed_steps_.end(), steps.begin(), steps.end());
+  ++pruned_.events;
+  if (doomed_steps_.size() >= steps_at_once) remove_doomed_steps();
+}
+
+void Pruner::keep_id(const storage::LogEntry& entry, std::span<const JournalEntry> steps) {
   std::vector<std::string> keys;
   for (const JournalEntry& step : steps) {
     if (!step.key.empty()) keys.push_back(step.key);
     keys.insert(keys.end(), step.needs.begin(), step.needs.end());
-    remove_step(storage_, step);
   }
-  const storage::LogEntry entry = storage_.log.at(event.ordinal);
+  const storage::Received event{entry.ordinal, entry.received_at};
   const storage::Received as_of = dated(event);
   if (entry.fingerprint &&
       (entry.erased || as_of.at >= calendar_.limit_for_event(as_of.ordinal, ages_.ids))) {
@@ -128,8 +157,6 @@ void Pruner::prune(const storage::Received& event) {
     ++pruned_.ids;
     storage_.state.forgotten_through = std::max(storage_.state.forgotten_through, event.ordinal);
   }
-  doomed_.push_back(event.ordinal);
-  ++pruned_.events;
 }
 
 bool Pruner::forget_ids(Ordinal& cursor, std::size_t limit) {

@@ -2,14 +2,15 @@
 
 #include <vector>
 
+#include <span>
 #include "engine/age.hpp"
 #include "engine/engine.hpp"
 #include "inorder/store.hpp"
 
 namespace inorder::engine {
 
-/// Takes a step out of the journal, and keeps the rest of its key's history usable.
-void remove_step(storage::Storage& storage, const JournalEntry& step);
+/// Takes steps out of the journal, and keeps the rest of their keys' histories usable.
+void remove_steps(storage::Storage& storage, std::span<const JournalEntry> steps);
 
 /// Removes the old events that nothing needs, within one write.
 class Pruner {
@@ -32,7 +33,9 @@ class Pruner {
  private:
   storage::Received dated(const storage::Received& event);
   std::int64_t Kept::* why_needed(const JournalEntry& step);
-  void prune(const storage::Received& event);
+  void prune(const storage::Received& event, std::span<const JournalEntry> steps);
+  void keep_id(const storage::LogEntry& entry, std::span<const JournalEntry> steps);
+  void remove_doomed_steps();
   void remove_doomed();
   void prune_ranges(Time before);
 
@@ -43,8 +46,11 @@ class Pruner {
   Pruned& pruned_;
   bool is_dry_run_;
   Step read_through_;
-  storage::Received next_dated_;
+  Ordinal undated_from_ = 0;
+  storage::Received next_dated_;  ///< The first event after that with a true time.
   std::vector<Ordinal> doomed_;
+  std::size_t without_steps_ = 0;  ///< How many of those have lost their steps and left their ids.
+  std::vector<JournalEntry> doomed_steps_;  ///< Of the others, in the same order.
 };
 
 }  // namespace inorder::engine

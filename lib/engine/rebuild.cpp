@@ -53,7 +53,8 @@ bool is_conflict(Engine& engine, const storage::LogEntry& event) {
 }
 
 /// False if it is left out: logged, but discarded.
-bool copy_event(Engine& engine, storage::Storage& old, const storage::LogEntry& event) {
+bool copy_event(Engine& engine, const Past& past, const storage::LogEntry& event) {
+  storage::Storage& old = past.old;
   if (const std::optional<Pending> pending = old.pending.find(event.ordinal, whole_event);
       pending && !is_conflict(engine, event)) {
     // It could not be read, or the event with which it is in conflict has been forgotten.
@@ -68,19 +69,20 @@ bool copy_event(Engine& engine, storage::Storage& old, const storage::LogEntry& 
     log_whole(engine, event, event.fingerprint, parked, keys);
     return true;
   }
-  for (const JournalEntry& step : old.journal.of_event(event.ordinal)) {
-    if (step.rule != whole_event || step.verdict != Verdict::discarded) continue;
-    // What was parked first is parked again, until the timeline comes to its discard.
-    if (step.deferred_at && is_conflict(engine, event)) {
-      if (admit(engine, event).duplicate) break;
-    } else {
-      log_whole(engine, event, event.fingerprint,
-                step.deferred_at ? decide::invalid(step.detail, nullptr) : given_up(step.detail),
-                step.needs);
-    }
+  const std::span<const JournalEntry> steps = past.steps.of_event(event.ordinal);
+  const auto discard = std::ranges::find_if(steps, [](const JournalEntry& step) {
+    return step.rule == whole_event && step.verdict == Verdict::discarded;
+  });
+  const bool was_discarded = discard != steps.end();
+  // What was parked first is parked again, until the timeline comes to its discard.
+  if (was_discarded && !(discard->deferred_at && is_conflict(engine, event))) {
+    log_whole(engine, event, event.fingerprint,
+              discard->deferred_at ? decide::invalid(discard->detail, nullptr)
+                                   : given_up(discard->detail),
+              discard->needs);
     return false;
   }
-  if (!admit(engine, event).duplicate) return true;
+  if (!admit(engine, event).duplicate) return !was_discarded;
   log_whole(engine, event, engine.storage.ids.of_whole(event),
             given_up("by the rules of a rebuild it is a duplicate"), {});
   return false;
@@ -151,7 +153,7 @@ void Rebuild::take_event(Engine& engine, RebuildPlace& place, const storage::Log
     admit_stand_in(engine, old_, event);
     stand_ins_.push_back(event.ordinal);
   }
-  if (event.erased || !copy_event(engine, old_, event)) ++place.left_out;
+  if (event.erased || !copy_event(engine, past_, event)) ++place.left_out;
   drain(engine);
   place.ordinal = event.ordinal;
   ++place.events;
@@ -192,6 +194,7 @@ std::optional<TimelineEntry> Rebuild::take_action(Engine& engine, RebuildPlace& 
 void Rebuild::go_on(Engine& engine, RebuildPlace& place, std::size_t limit) {
   engine.rules.stands_aside = false;
   past_.entry = place.entry;
+  past_.steps.forget();
   const std::vector<storage::LogEntry> events = old_.log.page(place.ordinal, limit);
   std::optional<TimelineEntry> entry = timeline_.next(place.entry);
   auto event = events.begin();

@@ -34,12 +34,10 @@ template <class Visit>
 void each_unseen(Engine& engine, const BoundRule& rule, Ordinal after, Ordinal through,
                  const Visit& visit) {
   constexpr std::size_t page = 256;
-  for (std::vector<storage::Received> events;
-       !(events = engine.storage.log.arrivals(after, page)).empty();) {
-    for (const storage::Received& event : events) {
-      after = event.ordinal;
-      if (after > through) return;
-      const std::optional<storage::LogEntry> entry = engine.storage.log.find(event.ordinal);
+  for (std::vector<Ordinal> events;
+       !(events = engine.storage.log.undecided_by(rule.id, after, through, page)).empty();) {
+    for (const Ordinal ordinal : events) {
+      const std::optional<storage::LogEntry> entry = engine.storage.log.find(after = ordinal);
       if (!entry || entry->erased) continue;
       const Subject subject{*entry, entry->ordinal, entry->received_at, rule};
       if (std::optional<Unseen> unseen = as_unseen(engine, subject)) visit(subject, *unseen);

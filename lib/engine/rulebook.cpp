@@ -75,6 +75,7 @@ void take_over(storage::Storage& storage, RuleId was, const Rule& rule) {
   if (!own) return storage.rules.rename(was, rule.name);
   storage.flush();
   storage.rules.merge(was, *own);
+  storage.pending.forget();
   if (const std::optional<Version> expired = storage.expired.greatest(was))
     storage.expired.raise(*own, *expired);
   if (storage.rules.at(was).seeded) storage.rules.mark_seeded(*own);

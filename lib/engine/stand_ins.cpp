@@ -72,14 +72,14 @@ void run_as_before(const Past& past, const Rule& rule, Transaction& tx, const Cl
   const bool is_stand_in = stands_in_for(old, tx.event()) != 0;
   std::optional<JournalEntry> verdict;
   std::optional<std::string> given_up;
-  for (JournalEntry& step : old.journal.of_event(tx.ordinal())) {
+  for (const JournalEntry& step : past.steps.of_event(tx.ordinal())) {
     const bool is_its_own = is_named(rule, old.rules.at(step.rule).name);
     if (step.verdict == Verdict::discarded && step.reason == Reason::none &&
         (is_its_own || step.rule == whole_event)) {
       given_up = step.detail.empty() ? "it was discarded" : step.detail;
     }
     if (is_its_own && step.verdict) {
-      verdict = std::move(step);
+      verdict = step;
     } else if (is_its_own && is_stand_in) {
       tx.advance(step.key, step.version);
     }

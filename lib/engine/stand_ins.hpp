@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/engine.hpp"
+#include "storage/steps_ahead.hpp"
 #include "storage/timeline.hpp"
 
 namespace inorder::engine {
@@ -15,6 +16,7 @@ struct Past {
   storage::Storage& old;
   /// In order: by event and rule, the entries of its timeline at which a handler was run again.
   std::vector<storage::HandlerRetry> retries{};
+  mutable storage::StepsAhead steps{old.journal};
   std::int64_t entry = 0;  ///< The last entry that the rebuild has come to.
 };
 

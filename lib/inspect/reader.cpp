@@ -85,9 +85,8 @@ Page Reader::applied(Step after, std::size_t limit, std::string_view rule) {
       rule.empty() ? std::nullopt : std::optional(context_.storage.rules.named(rule).value_or(-1));
   std::size_t bytes = 0;
   bool more = true;
-  context_.storage.journal.each_applied(after, only, [&](const JournalEntry& step) {
-    page.events.push_back({step.step, context_.storage.rules.at(step.rule).name, step.reason,
-                           step.key, step.settled_at, context_.storage.log.at(step.ordinal)});
+  context_.storage.log.each_applied(after, only, [&](RuleId its_rule, Applied&& applied) {
+    page.events.emplace_back(std::move(applied)).rule = context_.storage.rules.at(its_rule).name;
     bytes += page.events.back().event.payload.size();
     return more = page.events.size() < limit && bytes < storage::most_page_bytes;
   });

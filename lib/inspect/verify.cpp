@@ -18,6 +18,7 @@ using storage::Audit;
 using storage::Storage;
 
 constexpr std::size_t most_faults = 100;
+constexpr std::size_t ids_at_once = std::size_t{1} << 19;
 
 /// Thrown to stop a search once enough faults are known.
 struct Enough {};
@@ -75,26 +76,45 @@ bool has_right_fingerprint(Storage& storage, const storage::Identified& event) {
          std::ranges::any_of(storage.journal.of_event(event.ordinal), gave_up);
 }
 
-bool is_same(Storage& storage, Ordinal other, const storage::Identified& event) {
-  const auto matches = [&](const auto& found) {
-    return found && found->fingerprint == event.fingerprint && found->id == event.id;
-  };
-  return matches(storage.log.find(other)) || matches(storage.pruned_ids.find(other));
+using Identity = std::pair<std::optional<storage::Fingerprint>, std::string>;
+
+std::optional<Identity> identity_of(Storage& storage, Ordinal ordinal) {
+  if (auto logged = storage.log.find(ordinal)) return Identity(logged->fingerprint, logged->id);
+  if (auto pruned = storage.pruned_ids.find(ordinal))
+    return Identity(pruned->fingerprint, pruned->id);
+  return std::nullopt;
+}
+
+std::string not_indexed(Ordinal ordinal) {
+  return "the index of ids lacks " + event_named(ordinal) + ", so its redelivery would run";
+}
+
+void check_indexed(Storage& storage, std::vector<storage::IdEntry>& events,
+                   const Audit::Report& report) {
+  std::ranges::sort(events);
+  std::vector<bool> is_found(events.size());
+  storage.ids.each_candidate(events, [&](const storage::IdEntry& event, Ordinal other) {
+    if (other == event.ordinal) is_found[static_cast<std::size_t>(&event - events.data())] = true;
+    if (other >= event.ordinal ||
+        identity_of(storage, other) != identity_of(storage, event.ordinal))
+      return;
+    report(event_named(event.ordinal) + " has the id of " + event_named(other) +
+           ", and is no conflict");
+  });
+  for (std::size_t at = 0; at < events.size(); ++at) {
+    if (!is_found[at]) report(not_indexed(events[at].ordinal));
+  }
+  events.clear();
 }
 
 void check_ids(Storage& storage, const Audit::Report& report) {
+  std::vector<storage::IdEntry> events;
   Audit(storage.db).each_identified([&](const storage::Identified& event) {
-    const std::vector<Ordinal> found = storage.ids.candidates(event.fingerprint);
-    if (std::ranges::count(found, event.ordinal) == 0 || !has_right_fingerprint(storage, event)) {
-      report("the index of ids lacks " + event_named(event.ordinal) +
-             ", so its redelivery would run");
-    }
-    for (const Ordinal other : found) {
-      if (other >= event.ordinal || !is_same(storage, other, event)) continue;
-      report(event_named(event.ordinal) + " has the id of " + event_named(other) +
-             ", and is no conflict");
-    }
+    if (!has_right_fingerprint(storage, event)) return report(not_indexed(event.ordinal));
+    events.push_back({storage::Ids::print_of(event.fingerprint), event.ordinal});
+    if (events.size() == ids_at_once) check_indexed(storage, events, report);
   });
+  check_indexed(storage, events, report);
 }
 
 void check_all(Storage& storage, std::vector<std::string>& faults, const Progress& progress) {

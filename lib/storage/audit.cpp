@@ -34,11 +34,15 @@ constexpr auto all_checks = std::to_array<db::Sql>({
     R"(SELECT printf('the log ends at %d, but the index of ids goes up to %d', last, ids_through)
        FROM )" STATE R"(, (SELECT coalesce(max(ordinal), 0) AS last FROM inorder_log)
        WHERE ids_through > max(last, ordinal_floor))",
-    R"(SELECT printf('event %d has a verdict or moved a watermark, but is missing from the log', ordinal)
-       FROM (SELECT ordinal FROM inorder_journal WHERE ordinal != 0 UNION ALL SELECT ordinal FROM inorder_pending_rows) v
-       WHERE NOT EXISTS (SELECT 1 FROM inorder_log WHERE ordinal = v.ordinal))",
+    R"(SELECT printf(iif(l.ordinal IS NULL, 'event %d has a verdict or moved a watermark, but is missing from the log',
+                         'event %d does not lead to its step %d'), v.ordinal, step)
+       FROM (SELECT ordinal, step, is_listed FROM inorder_journal WHERE ordinal != 0
+             UNION ALL SELECT ordinal, NULL, 1 FROM inorder_pending_rows) v
+       LEFT JOIN inorder_log l ON l.ordinal = v.ordinal
+       WHERE l.ordinal IS NULL OR is_listed IS NULL AND step IS NOT first_step)",
     R"(SELECT printf('event %d has no verdict', ordinal) FROM inorder_log l
-       WHERE NOT EXISTS (SELECT 1 FROM inorder_journal WHERE ordinal = l.ordinal AND verdict NOT NULL)
+       WHERE NOT EXISTS (SELECT 1 FROM inorder_journal WHERE step = l.first_step AND ordinal = l.ordinal AND verdict NOT NULL)
+         AND NOT EXISTS (SELECT 1 FROM inorder_journal WHERE ordinal = l.ordinal AND is_listed AND verdict NOT NULL)
          AND NOT EXISTS (SELECT 1 FROM inorder_pending_rows WHERE ordinal = l.ordinal))",
     R"(SELECT printf('event %d has an id but no fingerprint, so its redelivery would run', ordinal)
        FROM inorder_log WHERE id NOT NULL AND fingerprint IS NULL)",
@@ -50,12 +54,12 @@ constexpr auto all_checks = std::to_array<db::Sql>({
        FROM )" STATE R"(, (SELECT count(*) AS count, max(step) AS last FROM inorder_journal
                             WHERE step > (SELECT step_floor FROM )" STATE R"())
        WHERE count != last - step_floor)",
-    // Most events have one step and nothing pending, which the index alone shows.
+    // Most events have only their first step, and nothing pending.
     R"(SELECT printf('event %d has two verdicts where it can have one', ordinal)
-       FROM (SELECT ordinal FROM inorder_journal WHERE ordinal > 0 GROUP BY ordinal HAVING count(*) > 1
+       FROM (SELECT ordinal FROM inorder_journal WHERE ordinal > 0 AND is_listed
              UNION SELECT ordinal FROM inorder_pending_rows) e
        WHERE (SELECT count(*) > 1 AND (count(DISTINCT rule) < count(*) OR min(rule) = 0)
-              FROM (SELECT rule FROM inorder_journal WHERE ordinal = e.ordinal AND verdict NOT NULL
+              FROM (SELECT rule FROM inorder_event_steps WHERE ordinal = e.ordinal AND verdict NOT NULL
                     UNION ALL SELECT rule FROM inorder_pending_rows WHERE ordinal = e.ordinal)))",
     R"(SELECT printf('event %d has a verdict of rule number %d, which has no name', ordinal, rule)
        FROM (SELECT ordinal, rule FROM inorder_journal UNION ALL SELECT ordinal, rule FROM inorder_pending_rows)

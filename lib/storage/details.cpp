@@ -23,10 +23,8 @@ void Details::remove(std::span<const Ordinal> ordinals) {
     while (rows.next()) numbers.push_back(rows.integer(0));
   }
   std::ranges::sort(numbers);
-  const auto remove_one = [&](std::int64_t number) {
-    db_.run("DELETE FROM inorder_details WHERE number = ?", number);
-  };
-  if (!db::change_without_strays(db_, {"inorder_details", {"text"}}, numbers, remove_one)) {
+  if (!db::change_without_strays(db_, {"inorder_details", {"text"}}, numbers,
+                                 "DELETE FROM inorder_details WHERE number BETWEEN ? AND ?")) {
     state_.log_has_strays = 1;
   }
 }

@@ -29,14 +29,15 @@ void each_entry(std::string_view blob, const Visit& visit) {
 }
 
 /// A bucket's entries are sorted.
-void find_in(std::string_view blob, std::uint64_t print, std::vector<Ordinal>& found) {
+void find_in(std::string_view blob, const IdEntry& sought, const IdTree::Found& found) {
+  const std::uint64_t print = sought.print;
   const std::size_t count = blob.size() / entry_bytes;
   std::size_t at = 0;
   for (std::size_t step = std::bit_floor(count); step > 0; step /= 2) {
     if (at + step <= count && entry_at(blob, at + step - 1).print < print) at += step;
   }
   for (; at < count && entry_at(blob, at).print == print; ++at)
-    found.push_back(entry_at(blob, at).ordinal);
+    found(sought, entry_at(blob, at).ordinal);
 }
 
 std::string encode(std::span<const IdEntry> entries) {
@@ -50,16 +51,22 @@ std::string encode(std::span<const IdEntry> entries) {
   return blob;
 }
 
-}  // namespace
-
-void IdTree::distribute(std::span<const IdEntry> entries, int bits) {
+/// Calls `visit` with each run of sorted entries that belong in one bucket.
+template <class Visit>
+void each_bucket(std::span<const IdEntry> entries, int bits, const Visit& visit) {
   while (!entries.empty()) {
     const std::uint64_t bucket = bucket_of(entries.front().print, bits);
     const auto end = std::ranges::partition_point(
         entries, [&](const IdEntry& each) { return bucket_of(each.print, bits) == bucket; });
-    add_to_bucket({entries.begin(), end}, bits);
+    visit(std::span(entries.begin(), end));
     entries = {end, entries.end()};
   }
+}
+
+}  // namespace
+
+void IdTree::distribute(std::span<const IdEntry> entries, int bits) {
+  each_bucket(entries, bits, [&](std::span<const IdEntry> some) { add_to_bucket(some, bits); });
 }
 
 void IdTree::add_to_bucket(std::span<const IdEntry> entries, int bits) {
@@ -80,12 +87,16 @@ void IdTree::add_to_bucket(std::span<const IdEntry> entries, int bits) {
   db_.run("INSERT OR REPLACE INTO inorder_id_buckets VALUES (?, ?)", bucket, Blob{encode(merged)});
 }
 
-void IdTree::find(std::uint64_t print, std::vector<Ordinal>& found) {
-  for (int bits = root_bits; bits <= print_bits; bits += child_bits) {
-    db::Rows row = db_.query(select_bucket, bucket_of(print, bits));
-    if (!row.next()) return;
-    find_in(row.text(0), print, found);
-  }
+void IdTree::find(std::span<const IdEntry> sought, int bits, const Found& found) {
+  each_bucket(sought, bits, [&](std::span<const IdEntry> some) {
+    {
+      db::Rows row = db_.query(select_bucket, bucket_of(some.front().print, bits));
+      if (!row.next()) return;
+      const std::string_view blob = row.text(0);
+      for (const IdEntry& each : some) find_in(blob, each, found);
+    }
+    if (bits + child_bits <= print_bits) find(some, bits + child_bits, found);
+  });
 }
 
 std::vector<std::uint64_t> IdTree::prints_under(std::size_t root) {

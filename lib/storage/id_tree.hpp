@@ -38,12 +38,16 @@ class IdTree {
   /// `entries` are sorted.
   void add(std::span<const IdEntry> entries) { distribute(entries, root_bits); }
 
-  void find(std::uint64_t print, std::vector<Ordinal>& found);
+  /// Given one of the entries that are sought, and an event that has its print.
+  using Found = std::function<void(const IdEntry& sought, Ordinal)>;
+  /// `sought` are sorted, so each bucket is read once.
+  void find(std::span<const IdEntry> sought, const Found& found) { find(sought, root_bits, found); }
 
   /// Every print under one root.
   std::vector<std::uint64_t> prints_under(std::size_t root);
 
  private:
+  void find(std::span<const IdEntry> sought, int bits, const Found& found);
   void distribute(std::span<const IdEntry> entries, int bits);
   void add_to_bucket(std::span<const IdEntry> entries, int bits);
 

@@ -1,6 +1,7 @@
 #include "storage/ids.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace inorder::storage {
 namespace {
@@ -10,8 +11,12 @@ constexpr std::size_t first_slots = 64;
 /// Reading this many entries for a filter costs about as much as one search of the tree.
 constexpr std::int64_t entries_a_search = 256;
 
-std::uint64_t print_of(Fingerprint fingerprint) {
-  return static_cast<std::uint64_t>(fingerprint) & ((std::uint64_t{1} << IdTree::print_bits) - 1);
+/// Of at most 64 KiB.
+BloomFilter filter_of(const std::vector<std::uint64_t>& prints) {
+  const std::size_t words = std::clamp<std::size_t>(std::bit_ceil(prints.size() / 3), 64, 8192);
+  BloomFilter filter(words, 2 * std::max(prints.size(), words * 3));
+  for (const std::uint64_t print : prints) filter.add(print);
+  return filter;
 }
 
 }  // namespace
@@ -39,6 +44,10 @@ Fingerprint Ids::of_whole(const Event& event, std::uint64_t digest) const {
 
 std::int64_t Ids::digest(const Event& event) const {
   return static_cast<std::int64_t>(hash_content(key(2), event).low);
+}
+
+std::uint64_t Ids::print_of(Fingerprint fingerprint) {
+  return static_cast<std::uint64_t>(fingerprint) & ((std::uint64_t{1} << IdTree::print_bits) - 1);
 }
 
 void Ids::forget() { through_ = -1; }
@@ -85,26 +94,39 @@ void Ids::appended(std::optional<Fingerprint> fingerprint) {
 
 bool Ids::tree_may_have(std::uint64_t print) {
   if (through_ == 0) return false;
-  std::optional<IdFilter>& filter = filters_[IdTree::root_of(print)];
+  std::optional<BloomFilter>& filter = filters_[IdTree::root_of(print)];
   // Each search that lacked a good filter earns a share of one. So a short run builds few, and a
   // long one never builds many in one commit.
   if ((!filter || filter->is_worn()) && ++credit_ > 0) {
     const std::vector<std::uint64_t> prints = tree_.prints_under(IdTree::root_of(print));
-    filter.emplace(prints);
+    filter = filter_of(prints);
     credit_ -= std::ssize(prints) / entries_a_search + 1;
   }
   return !filter || filter->may_have(print);
 }
 
+template <class Found>
+void Ids::find_recent(const IdEntry& sought, const Found& found) const {
+  for (auto slot = static_cast<std::size_t>(sought.print);
+       recent_[slot &= recent_.size() - 1].ordinal != 0; ++slot) {
+    if (recent_[slot].print == sought.print) found(sought, recent_[slot].ordinal);
+  }
+}
+
 std::vector<Ordinal> Ids::candidates(Fingerprint fingerprint) {
   catch_up();
-  const std::uint64_t print = print_of(fingerprint);
-  std::vector<Ordinal> found;
-  for (std::size_t slot = print; recent_[slot &= recent_.size() - 1].ordinal != 0; ++slot) {
-    if (recent_[slot].print == print) found.push_back(recent_[slot].ordinal);
-  }
-  if (tree_may_have(print)) tree_.find(print, found);
-  return found;
+  const IdEntry sought{print_of(fingerprint)};
+  std::vector<Ordinal> ordinals;
+  const auto found = [&](const IdEntry&, Ordinal ordinal) { ordinals.push_back(ordinal); };
+  find_recent(sought, found);
+  if (tree_may_have(sought.print)) tree_.find({&sought, 1}, found);
+  return ordinals;
+}
+
+void Ids::each_candidate(std::span<const IdEntry> sought, const IdTree::Found& found) {
+  catch_up();
+  for (const IdEntry& each : sought) find_recent(each, found);
+  if (through_ != 0) tree_.find(sought, found);
 }
 
 void Ids::flush() {

@@ -4,8 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
 #include "model/hash.hpp"
-#include "storage/id_filter.hpp"
+#include "storage/bloom_filter.hpp"
 #include "storage/id_tree.hpp"
 #include "storage/log.hpp"
 #include "storage/pruned_ids.hpp"
@@ -32,6 +33,10 @@ class Ids {
   /// The events that may have this fingerprint: nearly always none, or the right one.
   std::vector<Ordinal> candidates(Fingerprint fingerprint);
 
+  /// Like `candidates`, for many events at once. `sought` are sorted.
+  void each_candidate(std::span<const IdEntry> sought, const IdTree::Found& found);
+  static std::uint64_t print_of(Fingerprint fingerprint);
+
   /// Tells it of the event that was just appended to the log.
   void appended(std::optional<Fingerprint> fingerprint);
 
@@ -46,6 +51,8 @@ class Ids {
   [[nodiscard]] Digest key(std::uint64_t purpose) const;
   void catch_up();
   void remember(IdEntry entry);
+  template <class Found>
+  void find_recent(const IdEntry& sought, const Found& found) const;
   bool tree_may_have(std::uint64_t print);
 
   State& state_;
@@ -56,7 +63,7 @@ class Ids {
   Ordinal seen_ = 0;             ///< The last event that it has.
   std::vector<IdEntry> recent_;  ///< Open addressing. A free slot has ordinal 0.
   std::size_t recent_count_ = 0;
-  std::vector<std::optional<IdFilter>> filters_;  ///< One for each root, built as they pay.
+  std::vector<std::optional<BloomFilter>> filters_;  ///< One for each root, built as they pay.
   std::int64_t credit_ = 0;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "db/runs.hpp"
 #include "storage/columns.hpp"
 #include "storage/key_list.hpp"
 
@@ -44,6 +45,7 @@ void visit_all(db::Rows&& rows, Step after, const Journal::Visit& visit) {
 }  // namespace
 
 void Journal::load() {
+  expected_ = {};
   last_ =
       std::max(db_.number("SELECT max(step) FROM inorder_journal").value_or(0), state_.step_floor);
 }
@@ -53,11 +55,11 @@ Step Journal::append(const JournalEntry& s) {
   // SQLite appends faster if it chooses the number, which is right unless the last was removed.
   const Parameter number = last_ > state_.step_floor ? Parameter() : last_ + 1;
   const VersionColumns version(s.version);
-  buffer_.add(std::to_array<Parameter>(
-      {number, s.ordinal, s.rule, s.verdict, s.reason, s.effect, or_null(s.key), version.shown,
-       or_null(s.previous), or_null(s.beaten_by), s.settled_at, s.deferred_at, or_null(s.lateness),
-       s.attempts, needs.empty() ? Parameter() : Blob{needs}, details_.put(s.ordinal, s.detail),
-       version.sorted, s.range_from}));
+  buffer_.add(number, s.ordinal, s.rule, s.verdict, s.reason, s.effect, or_null(s.key),
+              version.shown, or_null(s.previous), or_null(s.beaten_by), s.settled_at, s.deferred_at,
+              or_null(s.lateness), s.attempts, needs.empty() ? Parameter() : Blob{needs},
+              details_.put(s.ordinal, s.detail), version.sorted, s.range_from,
+              expected_ == std::pair(s.ordinal, last_ + 1) ? Parameter() : 1);
   index.appended(++last_, s);
   return last_;
 }
@@ -78,10 +80,17 @@ JournalEntry Journal::at(Step step) {
   damaged("step " + std::to_string(step) + " is missing");
 }
 
-std::vector<JournalEntry> Journal::of_event(Ordinal ordinal) {
-  db::Rows rows = db_.query(SELECT_STEP "WHERE ordinal = ? ORDER BY step", ordinal);
+std::vector<JournalEntry> Journal::of_events(Ordinal first, Ordinal last) {
+  db::Rows rows = db_.query(
+      SELECT_STEP
+      "JOIN (SELECT ordinal AS event, first_step FROM inorder_log WHERE ordinal BETWEEN ?1 AND ?2)"
+      " ON step = +first_step WHERE +ordinal = +event AND is_listed IS NULL UNION ALL " SELECT_STEP
+      "WHERE ordinal BETWEEN ?1 AND ?2 AND is_listed",
+      first, last);
   std::vector<JournalEntry> found;
   while (rows.next()) found.push_back(read_step(rows));
+  const auto place = [](const JournalEntry& entry) { return std::pair(entry.ordinal, entry.step); };
+  if (!std::ranges::is_sorted(found, {}, place)) std::ranges::sort(found, {}, place);
   return found;
 }
 
@@ -165,28 +174,37 @@ void Journal::clear_needs(Step step) {
 }
 
 void Journal::clear_details(Ordinal ordinal) {
-  db_.run("UPDATE inorder_journal SET detail = NULL WHERE ordinal = ? AND detail NOT NULL",
-          ordinal);
+  db_.run(
+      "UPDATE inorder_journal SET detail = NULL WHERE step IN"
+      " (SELECT step FROM inorder_event_steps WHERE ordinal = ? AND detail NOT NULL)",
+      ordinal);
 }
 
-void Journal::remove(const JournalEntry& entry) {
-  index.removing(entry);
-  state_.step_floor = last_;
-  db_.run("DELETE FROM inorder_journal WHERE step = ?", entry.step);
+void Journal::remove(std::span<const JournalEntry> entries) {
+  std::vector<Step> steps;
+  for (const JournalEntry& entry : entries) {
+    index.removing(entry);
+    steps.push_back(entry.step);
+    state_.step_floor = last_;
+  }
+  std::ranges::sort(steps);
+  db::each_run(steps, [&](Step first, Step last) {
+    db_.run("DELETE FROM inorder_journal WHERE step BETWEEN ? AND ?", first, last);
+  });
 }
 
 std::int64_t Journal::remove_advances(Time before, Step through, std::size_t limit) {
   std::vector<JournalEntry> old;
   visit_all(
-      db_.query(
-          SELECT_STEP
-          "WHERE ordinal = 0 AND step <= ? AND (rule = 0 OR effect IS NULL) ORDER BY step LIMIT ?",
-          through, as_limit(limit)),
+      db_.query(SELECT_STEP
+                "WHERE ordinal = 0 AND is_listed AND step <= ? AND (rule = 0 OR effect IS NULL)"
+                " ORDER BY step LIMIT ?",
+                through, as_limit(limit)),
       0, [&](const JournalEntry& entry) {
         if (entry.settled_at < before) old.push_back(entry);
         return true;
       });
-  for (const JournalEntry& entry : old) remove(entry);
+  remove(old);
   return std::ssize(old);
 }
 

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include <span>
+#include <utility>
 #include "db/connection.hpp"
 #include "db/insert_buffer.hpp"
 #include "model/state.hpp"
@@ -25,7 +27,7 @@ class Journal {
         db_(db),
         state_(state),
         details_(details),
-        buffer_(db, "inorder_journal", 18) {}
+        buffer_(db, "inorder_journal", 19) {}
 
   void load();
   /// The last step given out. None is given out twice.
@@ -33,12 +35,21 @@ class Journal {
   /// After a rollback to a savepoint that was made at this step.
   void rewind(Step step);
 
+  /// Returns the next step, for the log's row of a new event. If that step turns out to be the
+  /// event's, it needs no entry in the index by ordinal.
+  Step expect(Ordinal ordinal) {
+    expected_ = {ordinal, last_ + 1};
+    return last_ + 1;
+  }
+
   /// Ignores `entry.step`, and returns the one that it was given.
   Step append(const JournalEntry& entry);
 
   std::optional<JournalEntry> find(Step step);
   JournalEntry at(Step step);  ///< For one that must be there.
-  std::vector<JournalEntry> of_event(Ordinal ordinal);
+  std::vector<JournalEntry> of_event(Ordinal ordinal) { return of_events(ordinal, ordinal); }
+  /// By ordinal, and then by step.
+  std::vector<JournalEntry> of_events(Ordinal first, Ordinal last);
   void each(Step after, const Visit& visit);
   void each_applied(Step after, std::optional<RuleId> rule, const Visit& visit);
   /// The entries with such a key or prerequisite, in order. For more than one key, it scans. For
@@ -56,7 +67,8 @@ class Journal {
   std::vector<Ordinal> clear_history(std::string_view key, Step head);
   void clear_needs(Step step);
   void clear_details(Ordinal ordinal);
-  void remove(const JournalEntry& entry);
+  void remove(std::span<const JournalEntry> entries);
+  void remove(const JournalEntry& entry) { remove({&entry, 1}); }
   /// Removes up to `limit` of the oldest moves that batches made, none above `through`. Those of
   /// seeds stay as long as their keys, which expire by them.
   std::int64_t remove_advances(Time before, Step through, std::size_t limit);
@@ -69,6 +81,7 @@ class Journal {
   Details& details_;
   db::InsertBuffer buffer_;
   Step last_ = 0;
+  std::pair<Ordinal, Step> expected_{};
 };
 
 }  // namespace inorder::storage

@@ -2,15 +2,18 @@
 
 #include "db/text_rows.hpp"
 #include "model/time.hpp"
+#include "storage/codes.hpp"
 #include "storage/columns.hpp"
 
-#define SELECT_ENTRY \
-  "SELECT ordinal, type, id, received_at, fingerprint, erased, payload, meta FROM inorder_log "
+#define ENTRY "l.ordinal, type, id, received_at, fingerprint, erased, payload, meta"
+#define SELECT_ENTRY "SELECT " ENTRY " FROM inorder_log l "
 
 namespace inorder::storage {
 namespace {
 
 using Meta = decltype(Event::meta);
+
+constexpr std::size_t longest_with_first_step = 3000;
 
 std::string json_of(db::Connection& db, const Meta& meta) {
   std::string json;
@@ -39,6 +42,10 @@ LogEntry read_entry(db::Connection& db, const db::Rows& row) {
   return entry;
 }
 
+[[noreturn]] void missing(Ordinal ordinal) {
+  damaged("event " + std::to_string(ordinal) + " is missing from the log");
+}
+
 }  // namespace
 
 void Log::load() {
@@ -50,11 +57,13 @@ void Log::load() {
 
 Ordinal Log::append(const Event& event, Time received_at, std::optional<Fingerprint> fingerprint) {
   const std::string meta = json_of(db_, event.meta);
+  // To read the step, SQLite would have to go through every page of a long row.
+  const bool is_short = event.payload.size() + meta.size() <= longest_with_first_step;
+  const Parameter first_step = is_short ? journal_.expect(last_ + 1) : Parameter();
   // SQLite appends faster if it chooses the number, which is right unless the last was removed.
-  buffer_.add(std::to_array<Parameter>(
-      {last_ > state_.ordinal_floor ? Parameter() : last_ + 1, text_or_blob(event.type),
-       event.id.empty() ? Parameter() : text_or_blob(event.id), received_at, fingerprint, 0,
-       text_or_blob(event.payload), or_null(meta)}));
+  buffer_.add(last_ > state_.ordinal_floor ? Parameter() : last_ + 1, text_or_blob(event.type),
+              event.id.empty() ? Parameter() : text_or_blob(event.id), received_at, fingerprint, 0,
+              text_or_blob(event.payload), or_null(meta), first_step);
   last_arrival_ = received_at;
   return ++last_;
 }
@@ -67,7 +76,7 @@ std::optional<LogEntry> Log::find(Ordinal ordinal) {
 
 LogEntry Log::at(Ordinal ordinal) {
   if (std::optional<LogEntry> entry = find(ordinal)) return std::move(*entry);
-  damaged("event " + std::to_string(ordinal) + " is missing from the log");
+  missing(ordinal);
 }
 
 void Log::each(Ordinal after, std::size_t limit, const std::function<bool(LogEntry&&)>& visit) {
@@ -76,6 +85,24 @@ void Log::each(Ordinal after, std::size_t limit, const std::function<bool(LogEnt
   for (Rising ordinals(after); rows.next();) {
     ordinals.check(rows.integer(0));
     if (!visit(read_entry(db_, rows))) return;
+  }
+}
+
+void Log::each_applied(Step after, std::optional<RuleId> rule,
+                       const std::function<bool(RuleId, Applied&&)>& visit) {
+  db::Rows rows = db_.query(
+      "SELECT " ENTRY
+      ", step, rule, reason, key, settled_at, s.ordinal"
+      " FROM inorder_journal s LEFT JOIN inorder_log l ON l.ordinal = s.ordinal"
+      " WHERE step > ? AND verdict =" VERDICT_APPLIED "AND rule = coalesce(?, rule) ORDER BY step",
+      after, rule);
+  for (Rising steps(after); rows.next();) {
+    const Step step = rows.integer(8);
+    steps.check(step);
+    if (rows.is_null(0)) missing(rows.integer(13));
+    if (!visit(rows.integer(9), {step, "", read_reason(rows, 10), std::string(rows.text(11)),
+                                 rows.get<Time>(12), read_entry(db_, rows)}))
+      return;
   }
 }
 
@@ -123,19 +150,19 @@ bool Log::has_content(Ordinal ordinal) {
 }
 
 void Log::change(db::Sql sql, std::span<const Ordinal> ordinals) {
-  const auto change_one = [&](Ordinal ordinal) { db_.run(sql, ordinal); };
-  if (!db::change_without_strays(db_, {"inorder_log", {"payload", "meta"}}, ordinals, change_one)) {
+  if (!db::change_without_strays(db_, {"inorder_log", {"payload", "meta"}}, ordinals, sql)) {
     state_.log_has_strays = 1;
   }
 }
 
 void Log::blank(std::span<const Ordinal> ordinals) {
-  change("UPDATE inorder_log SET payload = '', meta = NULL, erased = 1 WHERE ordinal = ?",
-         ordinals);
+  change(
+      "UPDATE inorder_log SET payload = '', meta = NULL, erased = 1 WHERE ordinal BETWEEN ? AND ?",
+      ordinals);
 }
 
 void Log::remove(std::span<const Ordinal> ordinals) {
-  change("DELETE FROM inorder_log WHERE ordinal = ?", ordinals);
+  change("DELETE FROM inorder_log WHERE ordinal BETWEEN ? AND ?", ordinals);
   state_.pruned += std::ssize(ordinals);
 }
 
@@ -146,7 +173,8 @@ void Log::drop(std::span<const Ordinal> ordinals) {
 }
 
 void Log::clear_ids(std::span<const Ordinal> ordinals) {
-  change("UPDATE inorder_log SET id = NULL, fingerprint = NULL WHERE ordinal = ?", ordinals);
+  change("UPDATE inorder_log SET id = NULL, fingerprint = NULL WHERE ordinal BETWEEN ? AND ?",
+         ordinals);
 }
 
 void Log::skip_to(Ordinal last) {
@@ -155,6 +183,19 @@ void Log::skip_to(Ordinal last) {
   state_.pruned += last - last_;
   state_.dropped += last - last_;
   state_.ordinal_floor = last_ = last;
+}
+
+std::vector<Ordinal> Log::undecided_by(RuleId rule, Ordinal after, Ordinal through,
+                                       std::size_t limit) {
+  db::Rows rows = db_.query(
+      "SELECT ordinal FROM inorder_log l WHERE ordinal > ?2 AND ordinal <= ?3 AND NOT EXISTS"
+      " (SELECT 1 FROM inorder_journal WHERE step = first_step AND ordinal = l.ordinal AND rule = "
+      "?1)"
+      " ORDER BY ordinal LIMIT ?4",
+      rule, after, through, as_limit(limit));
+  std::vector<Ordinal> found;
+  for (Rising ordinals(after); rows.next();) ordinals.check(found.emplace_back(rows.integer(0)));
+  return found;
 }
 
 std::vector<Ordinal> Log::with_id(std::string_view id) {

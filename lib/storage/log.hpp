@@ -9,6 +9,7 @@
 #include "db/connection.hpp"
 #include "db/insert_buffer.hpp"
 #include "inorder/event.hpp"
+#include "storage/journal.hpp"
 #include "storage/state.hpp"
 
 namespace inorder::storage {
@@ -31,7 +32,8 @@ struct Received {
 /// `inorder_log`.
 class Log {
  public:
-  Log(db::Connection& db, State& state) : db_(db), state_(state), buffer_(db, "inorder_log", 8) {}
+  Log(db::Connection& db, State& state, Journal& journal)
+      : db_(db), state_(state), journal_(journal), buffer_(db, "inorder_log", 9) {}
 
   void load();
 
@@ -50,6 +52,12 @@ class Log {
 
   /// Up to `limit` events above an ordinal, for as long as `visit` returns true.
   void each(Ordinal after, std::size_t limit, const std::function<bool(LogEntry&&)>& visit);
+  /// The applied events above a step, in order, while `visit` returns true. They lack their rules'
+  /// names.
+  void each_applied(Step after, std::optional<RuleId> rule,
+                    const std::function<bool(RuleId, Applied&&)>& visit);
+  /// Up to `limit` events of a range, less most of those that this rule has settled.
+  std::vector<Ordinal> undecided_by(RuleId rule, Ordinal after, Ordinal through, std::size_t limit);
   void each_fingerprint(Ordinal after, const std::function<void(Fingerprint, Ordinal)>& visit);
   std::vector<Received> arrivals(Ordinal after, std::size_t limit);
 
@@ -77,6 +85,7 @@ class Log {
 
   db::Connection& db_;
   State& state_;
+  Journal& journal_;
   db::InsertBuffer buffer_;
   Ordinal last_ = 0;
   Time last_arrival_{};

@@ -29,9 +29,6 @@ namespace {
 
 constexpr Time woken_at = Time::min();
 
-constexpr std::size_t most_floor_bytes = std::size_t{2} << 20;
-constexpr std::size_t bytes_a_floor = 80;  ///< Beside its key.
-
 Pending read_pending(const db::Rows& row) {
   Pending pending;
   pending.ordinal = row.integer(0);
@@ -72,6 +69,18 @@ PendingRef read_ref(const db::Rows& row) {
   return {row.integer(0), row.integer(1), read_reason(row, 2)};
 }
 
+void PendingTable::begin() {
+  for (std::optional<bool>* maybe : {&maybe_any_, &maybe_asking_, &maybe_watching_}) {
+    if (*maybe == true) maybe->reset();
+  }
+}
+
+void PendingTable::forget() {
+  maybe_any_ = maybe_asking_ = maybe_watching_ = std::nullopt;
+
+  at_gaps_.forget();
+}
+
 bool PendingTable::any() {
   if (!maybe_any_) maybe_any_ = db_.number("SELECT 1 FROM inorder_pending_rows").has_value();
   return *maybe_any_;
@@ -83,6 +92,7 @@ bool PendingTable::has_window() {
 }
 
 std::optional<Pending> PendingTable::find(Ordinal ordinal, RuleId rule) {
+  if (!any()) return std::nullopt;
   db::Rows row = db_.query(SELECT_PENDING "WHERE ordinal = ? AND rule = ?", ordinal, rule);
   return row.next() ? std::optional(read_pending(row)) : std::nullopt;
 }
@@ -106,10 +116,8 @@ void PendingTable::write(db::Sql sql, const Pending& p) {
   if (p.flags.asked_to_wait) maybe_asking_ = true;
   if (p.flags.timed_out || p.flags.is_ahead || p.flags.stalls_window) maybe_watching_ = true;
   if (p.place_quotes_payload) state_.pending_has_strays = 1;
-  if (p.reason == Reason::gap && p.has_number()) {
-    if (const auto floor = floors_.find(p.key); floor != floors_.end())
-      floor->second = std::min(floor->second, p.numbers().first);
-  }
+
+  at_gaps_.added(p);
   const VersionColumns version(p.version);
   const VersionColumns until(p.waits_until);
   const bool ends_a_wait =
@@ -125,9 +133,14 @@ void PendingTable::write(db::Sql sql, const Pending& p) {
 }
 
 void PendingTable::insert(const Pending& pending) { write("INSERT OR FAIL" INTO_PENDING, pending); }
-void PendingTable::replace(const Pending& pending) { write("REPLACE" INTO_PENDING, pending); }
+
+void PendingTable::replace(const Pending& pending) {
+  at_gaps_.replacing(pending.ordinal, pending.rule);
+  write("REPLACE" INTO_PENDING, pending);
+}
 
 void PendingTable::remove(const Pending& pending) {
+  at_gaps_.removed(pending.key, pending.ordinal, pending.rule);
   db_.run("DELETE FROM inorder_pending_rows WHERE ordinal = ? AND rule = ?", pending.ordinal,
           pending.rule);
   if (pending.flags.lists_needs) list_needs(pending.ordinal, pending.rule, {});
@@ -262,33 +275,7 @@ bool PendingTable::has_number(std::string_view key, std::int64_t first, std::int
 }
 
 std::optional<GapWaiter> PendingTable::lowest_waiter(std::string_view key) {
-  if (!any()) return std::nullopt;
-  db::Rows row = db_.query("SELECT ordinal, rule, reason," FIRST_NUMBER
-                           ", first FROM inorder_pending_rows"
-                           " WHERE key = ? AND reason =" REASON_GAP
-                           "AND place >= x'' ORDER BY place, ordinal, rule",
-                           key);
-  if (!row.next()) return std::nullopt;
-  return GapWaiter{row.integer(3), row.integer(4), read_ref(row)};
-}
-
-std::int64_t PendingTable::floor_of_waiters(std::string_view key) {
-  const auto floor = floors_.find(key);
-  return floor != floors_.end() ? floor->second : INT64_MIN;
-}
-
-void PendingTable::set_floor(std::string_view key, const std::optional<GapWaiter>& lowest) {
-  auto floor = floors_.find(key);
-  if (floor == floors_.end()) {
-    if (floor_bytes_ > most_floor_bytes) forget_floors();
-    floor_bytes_ += key.size() + bytes_a_floor;
-    floor = floors_.emplace(key, INT64_MIN).first;
-  }
-  floor->second = lowest ? lowest->number : INT64_MAX;
-}
-
-void PendingTable::forget_floors() {
-  if (std::exchange(floor_bytes_, 0) != 0) floors_ = TextMap<std::int64_t>();
+  return any() ? at_gaps_.lowest(key) : std::nullopt;
 }
 
 bool PendingTable::any_watching() {

@@ -9,25 +9,12 @@
 #include "db/connection.hpp"
 #include "model/state.hpp"
 #include "storage/details.hpp"
-#include "text/text.hpp"
+#include "storage/gap_waiters.hpp"
 
 namespace inorder::storage {
 
-/// Names one pending verdict, as it stood when it was found.
-struct PendingRef {
-  Ordinal ordinal = 0;
-  RuleId rule = whole_event;
-  Reason reason = Reason::none;
-};
-
 /// From the first three columns.
 PendingRef read_ref(const db::Rows& row);
-
-struct GapWaiter {
-  std::int64_t number = 0;  ///< The first that it covers.
-  std::int64_t first = 0;   ///< Of its sequence.
-  PendingRef ref{};
-};
 
 /// `inorder_pending_rows`, the pending verdicts, and `inorder_needs`, their prerequisites.
 ///
@@ -41,13 +28,10 @@ class PendingTable {
   PendingTable(db::Connection& db, State& state, Details& details)
       : db_(db), state_(state), details_(details) {}
 
-  /// Call it as a transaction begins, if the last one committed and nobody else has written since.
-  void begin() { maybe_any_ = maybe_asking_ = maybe_watching_ = std::nullopt; }
-  /// Call it as any other transaction begins.
-  void forget() {
-    begin();
-    forget_floors();
-  }
+  /// Call it as each transaction begins.
+  void begin();
+  /// Call it when the table may have changed other than through this.
+  void forget();
 
   /// False if nothing is pending, which spares most questions.
   bool any();
@@ -111,12 +95,6 @@ class PendingTable {
   /// Of the events that wait at a gap in a sequence, the one with the least number.
   std::optional<GapWaiter> lowest_waiter(std::string_view key);
 
-  /// No event waits at a gap in this sequence with a lower number. It asks SQLite nothing, so it
-  /// may be too low: `INT64_MIN` if nothing is known.
-  std::int64_t floor_of_waiters(std::string_view key);
-  /// Remembers what `lowest_waiter` has just given. Never inside a savepoint.
-  void set_floor(std::string_view key, const std::optional<GapWaiter>& lowest);
-
   /// False if no event is overdue, ahead of the clock, or in a window that waits for a retry.
   bool any_watching();
 
@@ -133,7 +111,6 @@ class PendingTable {
   void overtake(std::string_view key, Time now);
 
  private:
-  void forget_floors();
   void write(db::Sql sql, const Pending& pending);
 
   db::Connection& db_;
@@ -142,8 +119,7 @@ class PendingTable {
   std::optional<bool> maybe_any_;
   std::optional<bool> maybe_asking_;
   std::optional<bool> maybe_watching_;
-  TextMap<std::int64_t> floors_;
-  std::size_t floor_bytes_ = 0;
+  GapWaiters at_gaps_{db_};
 };
 
 }  // namespace inorder::storage

@@ -63,7 +63,7 @@ bool RuleNames::has_watermarks(RuleId rule) {
   " SET rule = ?2 WHERE rule = ?1 AND NOT EXISTS (SELECT 1 FROM inorder_pending_rows other" \
   " WHERE other.ordinal = " table                                                           \
   ".ordinal AND other.rule = ?2) AND NOT EXISTS (SELECT 1 FROM"                             \
-  " inorder_journal other WHERE other.ordinal = " table                                     \
+  " inorder_event_steps other WHERE other.ordinal = " table                                 \
   ".ordinal AND other.rule = ?2"                                                            \
   " AND other.verdict NOT NULL)"
 

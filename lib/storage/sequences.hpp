@@ -17,6 +17,10 @@ class Sequences {
   explicit Sequences(db::Connection& db) : db_(db) {}
 
   /// Call it as each transaction begins.
+  void begin() {
+    if (present_ && (present_->ranges || present_->runs)) forget();
+  }
+  /// Call it when another connection may have written.
   void forget() { present_.reset(); }
 
   /// The range that holds this number, or else the first one above it.

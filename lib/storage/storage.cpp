@@ -12,8 +12,8 @@ Storage::Storage(db::Connection& connection, const Upkeep& upkeep)
       flush_every_(upkeep.flush_every) {}
 
 void Storage::refresh() {
-  pending.forget();
-  sequences.forget();
+  pending.begin();
+  sequences.begin();
   lost_writes_ = false;
   db.guard().seen.our_tables = false;
   const std::optional<std::int64_t> version = db.number("PRAGMA data_version");
@@ -26,6 +26,8 @@ void Storage::refresh() {
       schema_version_ = cookie;
     }
     watermarks.fall_behind();
+    pending.forget();
+    sequences.forget();
     rules.forget();
     expired.forget();
     state.load();
@@ -71,6 +73,8 @@ bool Storage::is_whole() {
     const std::pair written(log.last(), journal.last());
     log.load();
     journal.load();
+    pending.forget();
+    sequences.forget();
     lost_writes_ |= written != std::pair(log.last(), journal.last());
   }
   return db.in_transaction() && !lost_writes_;
@@ -100,6 +104,7 @@ std::int64_t Storage::forget_names(const KeyRange& keys) {
         .finish();
   }
   db.run("DELETE FROM inorder_positions WHERE name >= ? AND name < ?", keys.low, keys.high);
+  pending.forget();
   state.names_have_strays = 1;
   ++state.erasures;
   return pruned_ids.remove_mentioning(keys);

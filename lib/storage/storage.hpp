@@ -58,10 +58,10 @@ struct Storage {
   Schema schema{db};
   State state{db};
   RuleNames rules{db};
-  Log log{db, state};
-  PrunedIds pruned_ids{db};
   Details details{db, state};
   Journal journal{db, state, details};
+  Log log{db, state, journal};
+  PrunedIds pruned_ids{db};
   PendingTable pending{db, state, details};
   Deadlines deadlines{db};
   ClockRecords clock{db};

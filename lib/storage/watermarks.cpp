@@ -31,6 +31,7 @@ void Watermarks::catch_up() {
   }
   if (lost) {
     cache_.clear();
+    uncached_.forget();
     weight_ = 0;
     seen_ = state_.keys_through;
     resets_ = state_.resets;
@@ -47,11 +48,12 @@ void Watermarks::catch_up() {
 
 std::optional<StoredWatermark> Watermarks::look_up(std::string_view key) {
   if (const auto found = cache_.find(key); found != cache_.end()) return found->second;
-  if (state_.keys_through == 0 || key == absent_) return std::nullopt;
+  if (state_.keys_through == 0 || !uncached_.may_have(key) || key == absent_) return std::nullopt;
   db::Rows row = db_.query(
       "SELECT version, sorted, ordinal, rule, kind, head FROM inorder_keys WHERE key = ?", key);
   if (!row.next()) {
     absent_ = key;
+    uncached_.missed();
     return std::nullopt;
   }
   StoredWatermark watermark = read_watermark(row, 0);
@@ -138,9 +140,10 @@ void Watermarks::sweep(std::size_t count) {
 void Watermarks::evict() {
   if (weight_ < flush_every_) return;
   std::erase_if(cache_, [&](const Entry& entry) {
-    const bool written = entry.second.head <= state_.keys_through;
-    if (written) weight_ -= weight_of(entry.first);
-    return written;
+    if (entry.second.head > state_.keys_through) return false;
+    weight_ -= weight_of(entry.first);
+    uncached_.add(entry.first);
+    return true;
   });
 }
 

@@ -6,6 +6,7 @@
 
 #include "model/state.hpp"
 #include "storage/journal.hpp"
+#include "storage/key_filter.hpp"
 #include "text/text.hpp"
 
 namespace inorder::storage {
@@ -64,7 +65,8 @@ class Watermarks {
 
   TextMap<StoredWatermark> cache_;  ///< One whose head is above `keys_through` is not yet written.
   std::size_t weight_ = 0;          ///< Its entries, with a long key counting as several.
-  std::string absent_;  ///< The key last not found, which is usually the next to be set.
+  std::string absent_;       ///< The key last not found, which is usually the next to be set.
+  KeyFilter uncached_{db_};  ///< Of the keys that the table has and the cache lacks.
   bool current_ = false;
   Step seen_ = -1;  ///< Unless it is current, the last step that the cache has.
   std::int64_t resets_ = 0;

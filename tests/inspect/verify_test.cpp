@@ -54,8 +54,12 @@ TEST_F(Verify, FindsEachKindOfDamage) {
        "the log ends at 53"},
       {"DELETE FROM inorder_pending_rows WHERE ordinal = 5", "event 5 has no verdict"},
       {"DELETE FROM inorder_journal WHERE ordinal = 4", "1 of the steps from 1"},
-      {"UPDATE inorder_journal SET ordinal = 3 WHERE ordinal = 4", "event 3 has two verdicts"},
-      {"UPDATE inorder_journal SET ordinal = 5 WHERE ordinal = 60", "event 5 has two verdicts"},
+      {"UPDATE inorder_journal SET ordinal = 3, is_listed = 1 WHERE ordinal = 4",
+       "event 3 has two verdicts"},
+      {"UPDATE inorder_log SET first_step = 1 WHERE ordinal = 4",
+       "event 4 does not lead to its step"},
+      {"UPDATE inorder_journal SET ordinal = 5, is_listed = 1 WHERE ordinal = 60",
+       "event 5 has two verdicts"},
       {"DELETE FROM inorder_rules WHERE name = 'latest'", "which has no name"},
       {"UPDATE inorder_journal SET verdict = 9 WHERE ordinal = 4", "do not go together"},
       {"UPDATE inorder_pending_rows SET verdict = 4 WHERE ordinal = 5",
@@ -103,8 +107,8 @@ TEST_F(Verify, FindsEachKindOfDamage) {
       {"UPDATE inorder_journal SET effect = 1 WHERE ordinal = 3", "event 3 moved the watermark"},
       {"DROP INDEX inorder_pending_by_due", "the index inorder_pending_by_due is missing"},
       {"DROP VIEW inorder_gaps", "the view inorder_gaps is missing"},
-      {"PRAGMA writable_schema = 1; UPDATE sqlite_master SET sql = replace(sql, '(ordinal)', "
-       "'(rule)')"
+      {"PRAGMA writable_schema = 1; UPDATE sqlite_master SET sql = replace(sql, 'is_listed', "
+       "'rule')"
        " WHERE name = 'inorder_journal_by_ordinal'",
        "SQLite finds damage"}};
   for (const auto& [damage, sentence] : plants) {
