@@ -8,6 +8,7 @@
 
 #include "describe.hpp"
 #include "open.hpp"
+#include "os/pipe_reader.hpp"
 #include "os/signals.hpp"
 #include "os/streams.hpp"
 
@@ -16,11 +17,12 @@ namespace inorder::cli {
 namespace {
 
 constexpr std::size_t page_size = 2000;
+constexpr const char* pipe_was_closed = "cannot write the output: the pipe was closed";
 
 /// Waits a moment. With nothing to write, only this can tell that the pipe's reader has gone.
 void pause_for_more() {
   if (os::output_closes_within(std::chrono::milliseconds(50))) {
-    throw Exception(Code::io, "cannot write the output: the pipe was closed");
+    throw Exception(Code::io, pipe_was_closed);
   }
 }
 
@@ -40,7 +42,10 @@ Fetched fetch(View& view, Step after, const std::string& rule) {
   return view.read(read).value();
 }
 
-void print_page(const Fetched& fetched) {
+/// Moves `delivered` past what is out. With `line_by_line`, a line is out once the pipe's reader
+/// has taken it, and it is given no more than one: a reader that stops early loses what it has
+/// buffered.
+void print_page(const Fetched& fetched, bool line_by_line, Step& delivered) {
   for (std::size_t at = 0; at < fetched.is_object.size(); ++at) {
     const Applied& applied = fetched.page.events[at];
     Json json;
@@ -50,8 +55,18 @@ void print_page(const Fetched& fetched) {
         .add_or_null("reason", to_string(applied.reason))
         .add("applied_at", applied.applied_at);
     print_line(add_event(json, applied.event, fetched.is_object[at]));
+    if (!line_by_line) continue;
+    flush_output();
+    if (!os::wait_for_pipe_reader()) {
+      throw Exception(Code::io, os::stop_signal() != 0
+                                    ? "cannot write the output: the pipe is not being read"
+                                    : pipe_was_closed);
+    }
+    delivered = applied.step;
+    if (os::stop_signal() != 0) return;
   }
   flush_output();
+  delivered = fetched.page.next;
 }
 
 Exit forget(const Call& call) {
@@ -81,7 +96,7 @@ Exit run_tail(const Call& call) {
       step = view.read([&](Reader& reader) { return reader.read_through(cursor); }).value();
     }
   }
-  // The page in hand is then finished, and its place saved.
+  // The line or page in hand is then finished, and its place saved.
   if (store || call.has("--follow")) os::catch_stop_signals(os::StuckWrite::fails);
 
   std::future<Fetched> ahead;  // The next page is read while this one is printed.
@@ -96,11 +111,13 @@ Exit run_tail(const Call& call) {
       ahead = std::async(std::launch::async, fetch, std::ref(view), page.next, rule);
     }
     // The place is saved only once the lines are out, so a crash repeats and never loses them.
-    print_page(fetched);
-    if (store && (page.next != step || first)) {
-      store->write([&](Batch& batch) { batch.mark_read(cursor, page.next); }).value();
+    const Step before = step;
+    const Result<> printed =
+        attempt([&] { print_page(fetched, store && os::output_is_pipe(), step); });
+    if (store && (step != before || first)) {
+      store->write([&](Batch& batch) { batch.mark_read(cursor, step); }).value();
     }
-    step = page.next;
+    printed.value();
     if (!page.events.empty()) continue;
     if (!call.has("--follow")) break;
     pause_for_more();
