@@ -91,7 +91,7 @@ void MqttSource::run_connection() {
   connected_ = false;
   subscribed_ = false;
   MqttClient client(
-      settings_, {client_id(), version_5_, keep_alive_for(inbox_.linger())}, watch_,
+      settings_, {settings_.client_id, version_5_, keep_alive_for(inbox_.linger())}, watch_,
       [this](std::string_view topic, std::string_view payload) { batch_.add(topic, payload); });
   if (!connect(client)) return;
   connected_ = true;
@@ -170,27 +170,12 @@ void MqttSource::note_progress(bool got_messages) {
   say("caught-up", "caught up with the broker");
 }
 
-/// It belongs to the topic and not the address, so a broker can move and keep the session.
-std::string MqttSource::client_id() {
-  if (!settings_.client_id.empty()) return settings_.client_id;
-  const std::string name = "mqtt client " + settings_.topic.filter();
-  if (!recall(name)) {
-    // Every broker must take 23 letters and digits.
-    std::random_device random;
-    remember(name, fmt::format("inorder{:08x}{:08x}", random(), random()));
-  }
-  return recall(name).value();
-}
-
 std::optional<std::string> MqttSource::recall(const std::string& name) {
   return inbox_.store().read([&](Reader& reader) { return reader.position(name); }).value();
 }
 
-/// Keeps the value that is there, if another source was quicker.
 void MqttSource::remember(const std::string& name, const std::string& value) {
-  const auto save = [&](Batch& batch) {
-    if (!batch.position(name)) batch.save_position(name, value);
-  };
+  const auto save = [&](Batch& batch) { batch.save_position(name, value); };
   // Not through the worker, where it would linger.
   log_.changes(inbox_.store().write(save).value(), inbox_.store());
 }

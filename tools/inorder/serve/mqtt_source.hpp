@@ -34,7 +34,6 @@ class MqttSource {
   void note_subscription(int granted);
   void note_progress(bool got_messages);
 
-  std::string client_id();
   std::optional<std::string> recall(const std::string& name);
   void remember(const std::string& name, const std::string& value);
   void say(std::string_view kind, std::string_view message);

@@ -19,6 +19,7 @@
 #include "mqtt_source.hpp"
 #include "os/heap.hpp"
 #include "os/signals.hpp"
+#include "sessions.hpp"
 
 namespace inorder::cli {
 
@@ -110,6 +111,7 @@ class Service {
     webhooks_.switch_to(sources.http, [&]() -> Inbox& {
       if (inbox_) end_linger();
       inbox = std::make_unique<Inbox>(call_, file, sources.mqtt.size(), log_, meters_);
+      claim_sessions(call_, inbox->store(), log_, sources.mqtt);
       return *inbox;
     });
     inbox_ = std::move(inbox);
@@ -185,6 +187,7 @@ Command serve_command() {
                     {"--metrics", "ADDRESS", "Serve Prometheus metrics there, at /metrics"},
                     {"--timeout", "DURATION", "Cut off an idle or slow HTTP client (default 30s)"},
                     {"--max-connections", "N", "The most HTTP connections (default 512)"},
+                    serve::session_argument(),
                     log_argument()},
       .run = serve::run_service};
 }

@@ -31,7 +31,7 @@ struct MqttSettings {
   Address broker{};
   bool tls = false;
   Topic topic{};
-  std::string client_id{};  ///< Empty: the store keeps a random one.
+  std::string client_id{};  ///< If it is empty, `claim_sessions` gives it one.
   std::string username{};
   std::optional<std::string> password{};
   std::string ca_file{};  ///< Empty: the system's authorities.
