@@ -31,9 +31,12 @@ Ruling number_again(const Case& q, Ruling ruling, const Facts& facts) {
   const bool in_part = numbers.first < facts.turn.next && numbers.last >= facts.turn.next &&
                        (!facts.watermark || numbers.last > facts.watermark->number());
   const Ordinal first_time = facts.rival ? facts.rival->ordinal : 0;
-  // If that was pruned: a redelivery would have been known by its id, so a new id is other content.
-  const bool same = facts.rival ? facts.rival->erased || facts.rival->is_like(q.event)
-                                : q.event.event->id.empty() && !ruling.flags.may_conflict;
+  // If that was pruned or erased, a redelivery would have been known by its id. So an event with a
+  // new id has other content.
+  const bool has_no_id = q.event.event->id.empty();
+  const bool same = !facts.rival          ? has_no_id && !ruling.flags.may_conflict
+                    : facts.rival->erased ? has_no_id
+                                          : facts.rival->is_like(q.event);
   if (same && !in_part) return with(std::move(ruling), Verdict::stale, Reason::repeat, first_time);
   if (ruling.flags.may_conflict) {
     return in_part

@@ -89,7 +89,8 @@ void Model::decide_number_again(Slot slot, Ordinal first_time, Cause cause) {
   const Numbers numbers = numbers_of(slot);
   const bool in_part = numbers.first < next_number(key) && numbers.last >= next_number(key);
   if (in_part) situations_.insert("a range that overlaps");
-  if (!in_part && (twin.erased || twin.has_body_of(event(slot.first)))) {
+  const Entry& entry = event(slot.first);
+  if (!in_part && (twin.erased ? entry.id.empty() : twin.has_body_of(entry))) {
     record(slot, Verdict::stale, Reason::repeat, first_time);
   } else if (verdicts_.at(slot).may_conflict) {
     run(slot, Reason::late, cause, in_part);
