@@ -2,6 +2,9 @@
 ALTER TABLE inorder_rules ADD COLUMN seeded INTEGER NOT NULL DEFAULT 0;
 -- 1 if it deletes its keys.
 ALTER TABLE inorder_rules ADD COLUMN tombstone INTEGER NOT NULL DEFAULT 0;
+-- The names of the ways in which its events got their ids, and were compared. Empty if not known.
+ALTER TABLE inorder_rules ADD COLUMN ids TEXT NOT NULL DEFAULT '';
+ALTER TABLE inorder_rules ADD COLUMN content TEXT NOT NULL DEFAULT '';
 
 CREATE TABLE inorder_timeline (
   -- Internal. All that decided a verdict besides an arrival, so that a rebuild can repeat it.
@@ -68,3 +71,24 @@ CREATE TABLE inorder_rebuilt (
   count INTEGER NOT NULL,
   digest INTEGER NOT NULL
 ) WITHOUT ROWID;
+
+CREATE TABLE inorder_backfills (
+  -- Internal. The ranges of ordinals that came from a backfill, and so are not spelt as sent.
+  last INTEGER PRIMARY KEY,
+  first INTEGER NOT NULL
+);
+
+CREATE TABLE inorder_erased (
+  -- Internal. Erased events that leave no id when pruned, so that a restore can erase them again.
+  ordinal INTEGER PRIMARY KEY,
+  received_at INTEGER NOT NULL
+);
+INSERT INTO inorder_erased
+  SELECT ordinal, received_at FROM inorder_log WHERE erased AND fingerprint IS NULL;
+
+CREATE TABLE inorder_clock_dips (
+  -- Internal. Where the clock went back to before the last arrival, and has not yet returned.
+  fell_from INTEGER PRIMARY KEY,
+  fell_to INTEGER NOT NULL,
+  ordinal INTEGER NOT NULL  -- the last event before it fell
+);

@@ -36,7 +36,8 @@ class Batch : public Writer {
   Admission ingest(const Event& event);
 
   /// The same, but a known id makes it a duplicate whatever it holds. This is for a backfill, which
-  /// cannot spell an event as its sender did.
+  /// cannot spell an event as its sender did. So the sender's own event is a duplicate of it too,
+  /// unless a sequence takes that: there, other content may be the sign of a restart.
   Admission backfill(const Event& event);
 
   /// Logs input that could not be made into an event, parked as invalid. The same bytes and meta

@@ -16,6 +16,9 @@
 
 namespace inorder {
 
+/// The type of a body that has no element for `each`, if its type would be read from an element.
+inline constexpr std::string_view type_without_elements = "(no elements)";
+
 namespace rules_file {
 class Fields;
 struct Format;

@@ -143,6 +143,8 @@ struct KeyAhead {
 struct Status {
   int format = 0;
   std::int64_t events = 0;
+  std::int64_t pruned = 0;
+  std::int64_t forgotten = 0;  ///< By `forget`, or dropped by a restore.
   Ordinal last_ordinal = 0;
   Step last_step = 0;
   Counts verdicts{};

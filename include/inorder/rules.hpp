@@ -38,6 +38,12 @@ struct RuleFault {
   std::string message{};  ///< What is wrong, and what to write instead.
 };
 
+/// How ids are made. A name that starts with `content` says that they are made from content.
+struct IdScheme {
+  std::string name{};
+  std::string was{};
+};
+
 /// The rules of one process. An event's rules run in the order declared.
 ///
 ///     rules.on<Edit>("edit", decode_edit)
@@ -77,10 +83,15 @@ class Rules {
   void identify_by_content() { ids_from_content_ = true; }
   /// Says what of a payload is its content, where different bytes can mean the same: JSON with its
   /// members in another order, say. It tells a duplicate from a conflict, and ids from content are
-  /// made of it. It must give the same answer each time, and should not throw.
-  void content_by(std::function<std::string(const Event&)> content) {
+  /// made of it. It must give the same answer each time, and should not throw. The store keeps
+  /// `name`, so that a program with no rules can tell which function to use.
+  void content_by(std::function<std::string(const Event&)> content, std::string name = {}) {
     content_ = std::move(content);
+    content_name_ = std::move(name);
   }
+  /// Names the way in which `read_again_by` makes ids. If a store has had another, and an event in
+  /// its log would now get another id, opening is refused unless `was` names that other way.
+  void name_ids(IdScheme scheme) { id_scheme_ = std::move(scheme); }
   /// Lets `retry` try again to read input that was parked as unreadable. It is given the payload
   /// and the meta that were stored, and returns the events in them, or throws if it still cannot.
   /// They are logged as new, and the input is discarded.
@@ -96,6 +107,8 @@ class Rules {
   [[nodiscard]] bool ids_from_content() const { return ids_from_content_; }
   [[nodiscard]] OnConflict on_conflict() const { return on_conflict_; }
 
+  [[nodiscard]] const IdScheme& id_scheme() const { return id_scheme_; }
+  [[nodiscard]] const std::string& content_name() const { return content_name_; }
   [[nodiscard]] const std::function<std::string(const Event&)>& content() const { return content_; }
   [[nodiscard]] const std::function<std::vector<Event>(const Event&)>& read_again() const {
     return read_again_;
@@ -107,6 +120,8 @@ class Rules {
   std::vector<Rule> list_;
   std::function<std::string(const Event&)> content_;
   std::function<std::vector<Event>(const Event&)> read_again_;
+  std::string content_name_;
+  IdScheme id_scheme_;
   bool ids_from_content_ = false;
   OnConflict on_conflict_ = OnConflict::park;
 };

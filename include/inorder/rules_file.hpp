@@ -11,6 +11,7 @@
 #include "inorder/event.hpp"
 #include "inorder/json_input.hpp"
 #include "inorder/options.hpp"
+#include "inorder/reader.hpp"
 #include "inorder/result.hpp"
 #include "inorder/rules.hpp"
 
@@ -59,6 +60,10 @@ Result<RulesFile> load_rules(const std::filesystem::path& file, const RulesConte
 /// The same from text. `name` stands in messages, and a folder of migrations is relative to it.
 Result<RulesFile> parse_rules(std::string_view text, const RulesContext& context = {},
                               const std::filesystem::path& name = "rules");
+
+/// For pruning or repairing a store without its rules file. It has no rule, but compares events as
+/// that file does, so that a pruned event is still known with its members in another order.
+Rules rules_for_upkeep(Reader& store);
 
 /// Reads RFC 3339 and its everyday spellings, or a Unix time whose size gives its unit.
 Result<Time> parse_time(std::string_view text);

@@ -68,9 +68,8 @@ Ruling by_window(const Case& q, Ruling ruling, const Facts& facts) {
   return run(std::move(ruling), wins ? effect_of(q.policy) : Effect::history);
 }
 
-Ruling maybe_expired(Ruling ruling, const Version& greatest) {
-  ruling.detail = "its key is not set, and keys have expired at versions up to " +
-                  to_string(greatest) + ", so a newer event may have run";
+Ruling maybe_expired(Ruling ruling) {
+  ruling.detail = "its key is not set, and may have expired with a newer event as its holder";
   return with(std::move(ruling), Verdict::parked, Reason::late);
 }
 
@@ -85,7 +84,7 @@ Ruling by_order(const Case& q, Ruling ruling, const Facts& facts) {
   if (policy.order == Order::none) return once(q, std::move(ruling), facts);
   if (facts.greatest_expired && q.claim.version <= *facts.greatest_expired &&
       !ruling.flags.may_be_late)
-    return maybe_expired(std::move(ruling), *facts.greatest_expired);
+    return maybe_expired(std::move(ruling));
   if (policy.order == Order::sequence) return by_sequence(q, std::move(ruling), facts);
   return policy.window ? by_window(q, std::move(ruling), facts)
                        : by_version(q, std::move(ruling), facts);

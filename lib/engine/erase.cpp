@@ -97,6 +97,7 @@ std::int64_t erase_events(Engine& engine, std::vector<Ordinal> ordinals) {
   storage.details.remove(ordinals);  // An error may quote the payload.
   for (const Ordinal ordinal : ordinals) {
     storage.journal.clear_details(ordinal);
+    storage.pruned_ids.note_erased(ordinal);
     for (const Pending& pending : storage.pending.of_event(ordinal))
       discard(engine, pending, "erased");
   }

@@ -2,14 +2,41 @@
 
 #include <algorithm>
 
+#include "engine/facts.hpp"
 #include "engine/timeline.hpp"
 
 namespace inorder::engine {
 namespace {
 
+/// True if the rule has this key, though one that has gone set it, as after a change of its name.
+bool inherits(Engine& engine, const BoundRule& rule, std::string_view key,
+              const StoredWatermark& watermark) {
+  const storage::StoredRule& gone = engine.storage.rules.at(watermark.rule);
+  if (gone.current || gone.ordering != rule.ordering || gone.tombstone != rule.policy.tombstone ||
+      engine.rules.find(watermark.rule) != nullptr) {
+    return false;
+  }
+  if (!rule.key_template.empty() && rule.key_template == key_template_of(gone)) return true;
+  const std::optional<storage::LogEntry> holder = engine.storage.log.find(watermark.holder);
+  if (!holder || holder->erased || !type_position(rule, holder->type)) return false;
+  const Reading reading = read_claim(engine, rule, *holder);
+  return reading.taken && reading.claim.key == key;
+}
+
 /// What a handler set with `advance` is not its rule's key. What its seed set is.
-bool belongs_to(const BoundRule& rule, const StoredWatermark& watermark) {
-  return watermark.rule == rule.id && (watermark.kind != Effect::advanced || watermark.holder == 0);
+bool expires_by(Engine& engine, const BoundRule& rule, std::string_view key,
+                const StoredWatermark& watermark) {
+  return rule.policy.expire && (watermark.kind != Effect::advanced || watermark.holder == 0) &&
+         (watermark.rule == rule.id || inherits(engine, rule, key, watermark));
+}
+
+/// The rule whose `expire` a key goes by, or null.
+const BoundRule* expiring_rule(Engine& engine, std::string_view key,
+                               const StoredWatermark& watermark) {
+  for (const BoundRule& rule : engine.rules.all()) {
+    if (expires_by(engine, rule, key, watermark)) return &rule;
+  }
+  return nullptr;
 }
 
 bool is_old(const Calendar& calendar, const BoundRule& rule, const JournalEntry& step) {
@@ -54,6 +81,8 @@ void expire(Engine& engine, const BoundRule& rule, const JournalEntry& head,
     if (other.policy.order == Order::latest && may_share_keys(rule, other))
       storage.expired.raise(other.id, greatest);
   }
+  // The rule that set it may be another process's, or may come back.
+  if (rule.policy.order == Order::latest) storage.expired.raise(watermark.rule, greatest);
   std::ranges::copy(storage.journal.clear_history(key, watermark.head),
                     std::back_inserter(expiry.events));
   storage.watermarks.remove(key);
@@ -83,7 +112,9 @@ Expiry expire_keys(Engine& engine, const BoundRule& rule, const Calendar& calend
   });
   for (const JournalEntry& step : old) {
     const std::optional<StoredWatermark> watermark = engine.storage.watermarks.find(step.key);
-    if (!watermark || watermark->head != step.step || !belongs_to(rule, *watermark)) continue;
+    if (!watermark || watermark->head != step.step ||
+        !expires_by(engine, rule, step.key, *watermark))
+      continue;
     if (must_stay(engine, calendar, rule, step.key, *watermark)) {
       cursor.resume = std::min(cursor.resume.value_or(step.step), step.step - 1);
     } else {
@@ -105,8 +136,8 @@ std::optional<Version> greatest_expired(Engine& engine, const BoundRule& rule) {
 
 bool may_expire(Engine& engine, const Calendar& calendar, std::string_view key,
                 const StoredWatermark& watermark) {
-  const BoundRule* rule = engine.rules.find(watermark.rule);
-  if (rule == nullptr || !rule->policy.expire || !belongs_to(*rule, watermark)) return false;
+  const BoundRule* rule = expiring_rule(engine, key, watermark);
+  if (rule == nullptr) return false;
   const std::optional<JournalEntry> head = engine.storage.journal.find(watermark.head);
   return head && is_old(calendar, *rule, *head) &&
          !must_stay(engine, calendar, *rule, key, watermark);
@@ -115,8 +146,8 @@ bool may_expire(Engine& engine, const Calendar& calendar, std::string_view key,
 void expire_if_due(Engine& engine, std::string_view key) {
   const Calendar calendar(engine.storage, engine.now, Trust::the_clock);
   const std::optional<StoredWatermark> watermark = engine.storage.watermarks.find(key);
-  const BoundRule* rule = watermark ? engine.rules.find(watermark->rule) : nullptr;
-  if (rule == nullptr || !rule->policy.expire || !belongs_to(*rule, *watermark)) return;
+  const BoundRule* rule = watermark ? expiring_rule(engine, key, *watermark) : nullptr;
+  if (rule == nullptr) return;
   // Not `is_old`: the old store knew the age of a key from before the clock was set.
   const JournalEntry head = engine.storage.journal.at(watermark->head);
   if (head.settled_at >= calendar.limit_for_step(head.step, rule->policy.expire) ||

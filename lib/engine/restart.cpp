@@ -7,6 +7,7 @@
 #include "engine/reset.hpp"
 #include "engine/sequence.hpp"
 #include "engine/wake.hpp"
+#include "storage/backfills.hpp"
 #include "storage/survey.hpp"
 
 namespace inorder::engine {
@@ -232,6 +233,17 @@ bool reuses_retired_id(Engine& engine, const Event& event, Ordinal first_with_id
            is_of_ended_run(engine.storage, position.key, first_with_id) &&
            !is_live(engine.storage, position.key, position.numbers);
   });
+}
+
+bool repeats_backfill(Engine& engine, const Event& event, Ordinal first_with_id) {
+  storage::Storage& storage = engine.storage;
+  if (!storage::Backfills(storage.db).has(first_with_id)) return false;
+  const std::optional<storage::LogEntry> first = storage.log.find(first_with_id);
+  const auto is_parked = [](const Pending& pending) { return pending.verdict == Verdict::parked; };
+  // One that is parked may lack what this one has.
+  return (!first || first->type == event.type) &&
+         std::ranges::none_of(storage.pending.of_event(first_with_id), is_parked) &&
+         positions_of(engine, event).empty();
 }
 
 void watch_for_restart(Engine& engine, Ordinal ordinal, RuleId rule, const std::string& key,

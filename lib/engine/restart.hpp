@@ -29,6 +29,10 @@ Ordinal find_in_earlier_runs(Engine& engine, std::string_view key, Numbers numbe
 /// to a run of that sequence which has ended.
 bool reuses_retired_id(Engine& engine, const Event& event, Ordinal first_with_id);
 
+/// True if the event that first had this one's id came from a backfill, which spells it otherwise.
+/// In a sequence it never is, since other content may be all that shows a restart.
+bool repeats_backfill(Engine& engine, const Event& event, Ordinal first_with_id);
+
 /// Notes a rule's verdict that is stale or a conflict.
 void watch_for_restart(Engine& engine, Ordinal ordinal, RuleId rule, const std::string& key,
                        const decide::Ruling& ruling);

@@ -4,36 +4,13 @@
 #include <map>
 #include <set>
 
+#include "engine/id_change.hpp"
 #include "model/policy.hpp"
 
 namespace inorder::engine {
 namespace {
 
 constexpr std::size_t most_types_remembered = 1024;
-
-storage::StoredRule stored(const BoundRule& rule, bool seeded) {
-  const Policy& policy = rule.policy;
-  std::string waiting = rule.ordering;
-  if (!rule.key_template.empty()) waiting += ", key " + rule.key_template;
-  if (policy.has_prerequisites) waiting += ", after";
-  if (policy.first) waiting += ", first " + std::to_string(*policy.first);
-  if (policy.timeout) waiting += ", timeout " + std::to_string(policy.timeout->count());
-  return {rule.name, rule.ordering, waiting, true, seeded, policy.tombstone};
-}
-
-/// Takes the key back out of what `stored` made, in this format or the first.
-std::string_view key_template_of(const storage::StoredRule& rule) {
-  const std::string start = rule.ordering + ", key ";
-  std::string_view text = rule.waiting;
-  if (!text.starts_with(start)) return {};
-  text.remove_prefix(start.size());
-  for (const std::string_view setting : {", timeout ", ", first ", ", after"}) {
-    const std::size_t at = text.rfind(setting);
-    if (at != text.npos && text.find_first_not_of("-0123456789", at + setting.size()) == text.npos)
-      text = text.substr(0, at);
-  }
-  return text;
-}
 
 bool changes_key(const storage::StoredRule& before, const Rule& rule) {
   const std::string_view old = key_template_of(before);
@@ -101,14 +78,48 @@ void deal_window_turns(std::vector<BoundRule>& rules) {
 
 }  // namespace
 
+// It takes the key back out of what `stored` made, in this format or the first.
+std::string_view key_template_of(const storage::StoredRule& rule) {
+  const std::string start = rule.ordering + ", key ";
+  std::string_view text = rule.waiting;
+  if (!text.starts_with(start)) return {};
+  text.remove_prefix(start.size());
+  for (const std::string_view setting : {", timeout ", ", first ", ", after"}) {
+    const std::size_t at = text.rfind(setting);
+    if (at != text.npos && text.find_first_not_of("-0123456789", at + setting.size()) == text.npos)
+      text = text.substr(0, at);
+  }
+  return text;
+}
+
 Rulebook::Rulebook(const Rules& rules)
     : ids_from_content(rules.ids_from_content()),
+      id_scheme(rules.id_scheme()),
       on_conflict(rules.on_conflict()),
       read_again(rules.read_again()),
+      content_name_(rules.content_name()),
       content_(rules.content()) {
   for (const Rule& rule : rules.list()) {
     rules_.push_back({rule, whole_event, rules_.size(), describe_ordering(rule.policy)});
   }
+}
+
+storage::StoredRule Rulebook::stored(const BoundRule& rule,
+                                     const storage::StoredRule& before) const {
+  const Policy& policy = rule.policy;
+  std::string waiting = rule.ordering;
+  if (!rule.key_template.empty()) waiting += ", key " + rule.key_template;
+  if (policy.has_prerequisites) waiting += ", after";
+  if (policy.first) waiting += ", first " + std::to_string(*policy.first);
+  if (policy.timeout) waiting += ", timeout " + std::to_string(policy.timeout->count());
+  return {.name = rule.name,
+          .ordering = rule.ordering,
+          .waiting = waiting,
+          .current = true,
+          .seeded = before.seeded && !changes_key(before, rule),  // New keys are not set yet.
+          .tombstone = policy.tombstone,
+          .ids = id_scheme.name.empty() ? before.ids : id_scheme.name,
+          .content = content_name_.empty() ? "unnamed" : content_name_};
 }
 
 bool Rulebook::recognise(storage::Storage& storage) {
@@ -116,7 +127,7 @@ bool Rulebook::recognise(storage::Storage& storage) {
   for (BoundRule& rule : rules_) {
     rule.id = storage.rules.named(rule.name).value_or(whole_event);
     const storage::StoredRule& known = storage.rules.at(rule.id);
-    if (known != stored(rule, known.seeded)) return false;
+    if (known != stored(rule, known)) return false;
     by_id_.resize(std::max(by_id_.size(), static_cast<std::size_t>(rule.id) + 1));
     by_id_[rule.id] = &rule;
   }
@@ -130,6 +141,7 @@ bool Rulebook::recognise(storage::Storage& storage) {
 }
 
 void Rulebook::enrol(storage::Storage& storage) {
+  require_same_ids(storage, *this);
   for (const BoundRule& rule : rules_) {
     const std::optional<RuleId> was = earlier_self(storage, rule);
     for (const std::optional<RuleId>& id : {was, storage.rules.named(rule.name)}) {
@@ -142,15 +154,14 @@ void Rulebook::enrol(storage::Storage& storage) {
     if (ours == rules_.end()) {
       rule.current = false;
       storage.rules.put(rule);
-    } else if (stored(*ours, false).waiting != rule.waiting) {
+    } else if (stored(*ours, rule).waiting != rule.waiting) {
       storage.pending.mark_waiters_woken(id);
     }
   }
   for (const BoundRule& rule : rules_) {
     const storage::StoredRule& before =
         storage.rules.at(storage.rules.named(rule.name).value_or(whole_event));
-    // New keys are not set yet, so the seed runs again.
-    storage.rules.put(stored(rule, before.seeded && !changes_key(before, rule)));
+    storage.rules.put(stored(rule, before));
   }
   recognise(storage);
 }

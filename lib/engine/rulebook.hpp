@@ -21,6 +21,9 @@ struct BoundRule : Rule {
   RuleId window_turn = 0;
 };
 
+/// The text that a stored rule built its keys from. Empty if it had none.
+std::string_view key_template_of(const storage::StoredRule& rule);
+
 /// This process's rules.
 class Rulebook {
  public:
@@ -29,7 +32,8 @@ class Rulebook {
 
   /// Finds the rules' numbers. False if the store has first to be told of them, by `enrol`.
   bool recognise(storage::Storage& storage);
-  /// Throws `Code::bad_rules` if a rule would lose its watermarks by a change of its key.
+  /// Throws `Code::bad_rules` if a rule would lose its watermarks by a change of its key, or
+  /// its events' redeliveries by a change of ids.
   void enrol(storage::Storage& storage);
   /// Enrols again if the file numbers the rules otherwise now, as it may after a restore.
   void follow_file(storage::Storage& storage);
@@ -60,6 +64,7 @@ class Rulebook {
   [[nodiscard]] bool have_same_content(const Event& a, const Event& b) const;
 
   const bool ids_from_content;
+  const IdScheme id_scheme;
   const OnConflict on_conflict;
   const std::function<std::vector<Event>(const Event&)> read_again;
 
@@ -69,6 +74,11 @@ class Rulebook {
   bool stands_aside = false;
 
  private:
+  /// What the store is to have of a rule, given what it has.
+  [[nodiscard]] storage::StoredRule stored(const BoundRule& rule,
+                                           const storage::StoredRule& before) const;
+
+  std::string content_name_;
   std::function<std::string(const Event&)> content_;
   std::vector<BoundRule> rules_;
   std::vector<const BoundRule*> by_id_;

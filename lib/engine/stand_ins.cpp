@@ -5,6 +5,7 @@
 
 #include "engine/admit.hpp"
 #include "engine/handler.hpp"
+#include "engine/id_change.hpp"
 #include "engine/judge.hpp"
 #include "engine/loop.hpp"
 #include "engine/record.hpp"
@@ -144,10 +145,12 @@ bool parks_as_conflict(Engine& engine, const Event& event, Ordinal ordinal) {
 }  // namespace
 
 Rules following(const Past& past, const Rules& rules) {
+  require_same_ids(past.old, Rulebook(rules));  // The events keep the ids that they were given.
   Rules followers;
   for (const Rule& rule : rules.list()) followers.add(follower_of(past, rule));
   if (rules.ids_from_content()) followers.identify_by_content();
-  followers.content_by(rules.content());
+  followers.content_by(rules.content(), rules.content_name());
+  followers.name_ids(rules.id_scheme());
   followers.on_conflict(rules.on_conflict());
   return followers;
 }

@@ -22,6 +22,11 @@ Duration between(Time from, Time to) {
 
 bool outruns(Duration wall, Duration steady) { return wall > steady + steady / 100 + drift; }
 
+/// A clock that returns from a long dip may stop a little short of where it was.
+Time end_of(const storage::ClockDip& dip) {
+  return earlier_by(dip.from, between(dip.to, dip.from) / 16);
+}
+
 }  // namespace
 
 Time read_clock(const Options& options) {
@@ -91,7 +96,24 @@ void Timekeeper::record_jump(storage::Storage& storage) const {
       !outruns(between(previous_->wall, last_.wall), *last_.steady - *previous_->steady);
   const Duration doubted = gap - std::clamp(gap, Duration::zero(), longest_believed_gap);
   if (is_confirmed || doubted == Duration::zero()) return;
-  storage.clock.add({storage.log.last(), storage.journal.last(), doubted});
+  storage.clock.add(storage::ClockJump{storage.log.last(), storage.journal.last(), doubted});
+}
+
+std::vector<storage::ClockDip> Timekeeper::follow_dips(storage::Storage& storage) const {
+  const Time now = last_.wall;
+  std::int64_t& ends_at = storage.state.dip_ends_at;
+  const bool is_behind = now < storage.log.last_arrival();
+  if (!is_behind && (ends_at == 0 || nanoseconds(now) < ends_at)) return {};
+  std::vector<storage::ClockDip> ended = storage.clock.dips();
+  std::erase_if(ended, [&](const storage::ClockDip& dip) { return now < end_of(dip); });
+  for (const storage::ClockDip& dip : ended) storage.clock.remove(dip);
+  if (is_behind)
+    storage.clock.add(storage::ClockDip{storage.log.last_arrival(), now, storage.log.last()});
+  ends_at = 0;
+  for (const storage::ClockDip& dip : storage.clock.dips()) {
+    if (ends_at == 0 || nanoseconds(end_of(dip)) < ends_at) ends_at = nanoseconds(end_of(dip));
+  }
+  return ended;
 }
 
 Timekeeper::Graced Timekeeper::graced() const {

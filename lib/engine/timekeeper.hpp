@@ -24,6 +24,8 @@ class Timekeeper {
   Time read(storage::Storage& storage);
   /// Records a gap before that reading which `keep` should not believe.
   void record_jump(storage::Storage& storage) const;
+  /// Notes it if that reading is before the last arrival. Returns the dips that it has ended.
+  std::vector<storage::ClockDip> follow_dips(storage::Storage& storage) const;
 
   /// Deadlines above `after` and up to `through` are in their grace.
   struct Graced {

@@ -102,6 +102,8 @@ Status Reader::status(Time now, std::size_t limit) {
   storage::Storage& storage = context_.storage;
   Status status{.format = storage.schema.format(),
                 .events = storage.log.last() - storage.state.pruned,
+                .pruned = storage.state.pruned - storage.state.dropped,
+                .forgotten = storage.state.dropped,
                 .last_ordinal = storage.log.last(),
                 .last_step = storage.journal.last(),
 

@@ -100,10 +100,11 @@ class MemberSorter {
 
 }  // namespace
 
-std::string sorted_json(std::string_view json) {
+std::string content_of(std::string_view json, const std::optional<Each>& each) {
   std::string sorted;
   sorted.reserve(json.size() + 1);
   try {
+    if (each) json = each->element_of(json).value_or(json);
     MemberSorter(json, sorted).write_all();
   } catch (const Mistake&) {
     sorted = json;

@@ -4,7 +4,6 @@
 #include <utility>
 #include <vector>
 
-#include "content.hpp"
 #include "expression.hpp"
 #include "inorder/key.hpp"
 #include "json.hpp"
@@ -85,7 +84,7 @@ void Format::read(std::string_view json, Piece& piece, std::optional<std::size_t
   } catch (const Mistake&) {
     // Its type or id may lie in the element that it lacks. No rule will take it.
     if (!fields.has_no_elements) throw;
-    if (event.type.empty()) event.type = "empty";
+    if (event.type.empty()) event.type = type_without_elements;
     event.id.clear();
   }
   if (position && id_needs_position && !event.id.empty()) {
@@ -108,15 +107,6 @@ std::shared_ptr<const Fields> Format::fields_of(const Event& event) const {
     fields.payload = event.payload;
   }
   return last_parsed;
-}
-
-std::string Format::content_of(std::string_view payload) const {
-  try {
-    if (each) payload = each->element_of(payload).value_or(payload);
-  } catch (const Mistake&) {
-    return std::string(payload);  // It is not JSON.
-  }
-  return sorted_json(payload);
 }
 
 }  // namespace inorder::rules_file

@@ -40,9 +40,6 @@ struct Format {
   /// and not at all while `Piece::add_to` ingests it. Throws a `Mistake`.
   [[nodiscard]] std::shared_ptr<const Fields> fields_of(const Event& event) const;
 
-  /// What two payloads must share to be the same content.
-  [[nodiscard]] std::string content_of(std::string_view payload) const;
-
   /// Adds a computed field's value, or its fault, to the fields that it is computed from.
   void compute(const ComputedField& field, Fields& fields) const;
 

@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "computed_reader.hpp"
-#include "content.hpp"
 #include "format.hpp"
+#include "identity.hpp"
 #include "inorder/rules_file.hpp"
 #include "json.hpp"
 #include "key_checks.hpp"
@@ -35,7 +35,6 @@ class Loader {
     read_limits(table("limits", limits_settings));
     written_ = read_rules(source_, format_, calculator_);
     list_table_headers();
-    define_content();
     rules_.read_again_by(
         [format = format_](const Event& stored) { return read_stored(format, stored); });
     for (const WrittenRule& each : written_) rules_.add(each.rule);
@@ -62,7 +61,8 @@ class Loader {
     type_ = find(events, "type");
     Paths& paths = format_->paths;
     event_uses_ = read_computed_fields(source_, type_, *format_, calculator_);
-    if (const Node* each = find(events, "each")) {
+    const Node* each = find(events, "each");
+    if (each != nullptr) {
       format_->each =
           source_.parsed(*each, [&](std::string_view text) { return Each(text, paths); });
     }
@@ -82,6 +82,12 @@ class Loader {
                                 quote("{" + id->text + "}") + R"(, "content" or "none")");
       }
     }
+    const Node* id_was = find(events, "id_was");
+    rules_.name_ids({name_of_ids(events, find(source_.root(), "fields")),
+                     id_was != nullptr ? source_.text(*id_was) : ""});
+    // An id from content covers the envelope too: without it, equal elements that belong to two
+    // accounts would be one event.
+    compare_as_json(rules_, each == nullptr || rules_.ids_from_content() ? "" : each->text);
     Uses id_uses = paths.take_uses();
     const auto reads_element = [&](const Uses::value_type& use) {
       const Slot element = format_->each->slot();
@@ -137,16 +143,6 @@ class Loader {
     read("prerequisites", longest_value, options_.limits.prerequisites);
     read("depth", deepest_json, format_->depth);
     format_->limits = options_.limits;
-  }
-
-  /// An id from content covers the envelope too: without it, equal elements that belong to two
-  /// accounts would be one event.
-  void define_content() {
-    if (!rules_.ids_from_content()) {
-      return rules_.content_by(
-          [format = format_](const Event& event) { return format->content_of(event.payload); });
-    }
-    rules_.content_by([](const Event& event) { return sorted_json(event.payload); });
   }
 
   /// If all rows have one type, a table needs the columns of all its rules. Otherwise it may hold

@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "content.hpp"
 #include "text/text.hpp"
 
 namespace inorder::rules_file {
@@ -31,7 +32,7 @@ PieceMaker::PieceMaker(std::shared_ptr<const Format> format, EventSplitter::Sink
   // Meta fields belong to the envelope, which may differ when an element comes again.
   is_repeat_ = [format = format_](const Event& event, const Event& logged) {
     return event.type == logged.type &&
-           format->content_of(event.payload) == format->content_of(logged.payload);
+           content_of(event.payload, format->each) == content_of(logged.payload, format->each);
   };
 }
 

@@ -64,8 +64,8 @@ std::string unknown_advice(const std::string& name, const std::vector<std::strin
 
 const std::vector<std::string> file_settings{"events", "fields", "database",
                                              "limits", "rule",   "source"};
-const std::vector<std::string> events_settings{"type", "id", "each", "on_conflict",
-                                               "external_keys"};
+const std::vector<std::string> events_settings{"type", "id",          "id_was",
+                                               "each", "on_conflict", "external_keys"};
 const std::vector<std::string> database_settings{
     "migrations", "keep", "keep_ids", "linger", "foreign_keys", "handler_timeout", "grace"};
 const std::vector<std::string> limits_settings{"event_bytes", "body_bytes", "depth", "name_bytes",

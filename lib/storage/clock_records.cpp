@@ -32,4 +32,23 @@ void ClockRecords::add(const ClockJump& jump) {
           jump.doubted.count());
 }
 
+std::vector<ClockDip> ClockRecords::dips() {
+  std::vector<ClockDip> all;
+  db::Rows rows =
+      db_.query("SELECT fell_from, fell_to, ordinal FROM inorder_clock_dips ORDER BY 1");
+  while (rows.next()) all.push_back({rows.get<Time>(0), rows.get<Time>(1), rows.integer(2)});
+  return all;
+}
+
+void ClockRecords::add(const ClockDip& dip) {
+  db_.run(
+      "INSERT INTO inorder_clock_dips VALUES (?1, ?2, ?3)"
+      " ON CONFLICT DO UPDATE SET fell_to = ?2 WHERE fell_to > ?2",
+      dip.from, dip.to, dip.ordinal);
+}
+
+void ClockRecords::remove(const ClockDip& dip) {
+  db_.run("DELETE FROM inorder_clock_dips WHERE fell_from = ?", dip.from);
+}
+
 }  // namespace inorder::storage

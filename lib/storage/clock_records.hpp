@@ -23,7 +23,14 @@ struct ClockJump {
   Duration doubted{};   ///< Negative if the clock went back.
 };
 
-/// `inorder_grace` and `inorder_clock_jumps`. Both are listed oldest first.
+/// The clock has gone back to before the last arrival.
+struct ClockDip {
+  Time from{};
+  Time to{};
+  Ordinal ordinal = 0;  ///< The last event before it.
+};
+
+/// `inorder_grace`, `inorder_clock_jumps` and `inorder_clock_dips`, each listed earliest first.
 class ClockRecords {
  public:
   explicit ClockRecords(db::Connection& db) : db_(db) {}
@@ -33,6 +40,11 @@ class ClockRecords {
 
   std::vector<ClockJump> jumps();
   void add(const ClockJump& jump);
+
+  std::vector<ClockDip> dips();
+  /// A dip from the same time only gets deeper.
+  void add(const ClockDip& dip);
+  void remove(const ClockDip& dip);
 
  private:
   db::Connection& db_;

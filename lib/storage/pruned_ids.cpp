@@ -57,4 +57,18 @@ std::int64_t PrunedIds::remove_mentioning(const KeyRange& keys) {
   return std::ssize(found);
 }
 
+void PrunedIds::note_erased(Ordinal ordinal) {
+  db_.run(
+      "REPLACE INTO inorder_erased SELECT ordinal, received_at FROM inorder_log"
+      " WHERE ordinal = ? AND fingerprint IS NULL",
+      ordinal);
+}
+
+std::vector<Received> PrunedIds::erased_without_id() {
+  std::vector<Received> found;
+  for (db::Rows rows = db_.query("SELECT ordinal, received_at FROM inorder_erased"); rows.next();)
+    found.push_back({rows.integer(0), rows.get<Time>(1)});
+  return found;
+}
+
 }  // namespace inorder::storage

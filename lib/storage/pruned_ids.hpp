@@ -17,7 +17,7 @@ struct PrunedId {
   std::optional<std::int64_t> digest{};  ///< Not set if it was erased: then it is kept for ever.
 };
 
-/// `inorder_pruned_ids`.
+/// `inorder_pruned_ids` and `inorder_erased`.
 class PrunedIds {
  public:
   explicit PrunedIds(db::Connection& db) : db_(db) {}
@@ -34,6 +34,10 @@ class PrunedIds {
 
   /// Removes the ids of the events that had such a key or prerequisite. It scans.
   std::int64_t remove_mentioning(const KeyRange& keys);
+
+  /// Remembers for ever that this event was erased, if it will leave no id to say so.
+  void note_erased(Ordinal ordinal);
+  std::vector<Received> erased_without_id();
 
  private:
   db::Connection& db_;

@@ -6,11 +6,13 @@ const std::map<RuleId, StoredRule>& RuleNames::all() {
   if (loaded_) return rules_;
   rules_.clear();
   db::Rows rows = db_.query(
-      "SELECT rule, name, ordering, waiting, current, seeded, tombstone FROM inorder_rules");
+      "SELECT rule, name, ordering, waiting, current, seeded, tombstone, ids, content"
+      " FROM inorder_rules");
   while (rows.next()) {
     rules_[rows.integer(0)] = {std::string(rows.text(1)), std::string(rows.text(2)),
                                std::string(rows.text(3)), rows.get<bool>(4),
-                               rows.get<bool>(5),         rows.get<bool>(6)};
+                               rows.get<bool>(5),         rows.get<bool>(6),
+                               std::string(rows.text(7)), std::string(rows.text(8))};
   }
   loaded_ = true;
   return rules_;
@@ -33,8 +35,9 @@ RuleId RuleNames::put(const StoredRule& rule) {
   const std::optional<RuleId> known = named(rule.name);
   const RuleId id = known.value_or(rules_.empty() ? 1 : rules_.rbegin()->first + 1);
   if (rules_[id] == rule) return id;
-  db_.run("REPLACE INTO inorder_rules VALUES (?, ?, ?, ?, ?, ?, ?)", id, rule.name, rule.ordering,
-          rule.waiting, rule.current, rule.seeded, rule.tombstone);
+  db_.run("REPLACE INTO inorder_rules VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", id, rule.name,
+          rule.ordering, rule.waiting, rule.current, rule.seeded, rule.tombstone, rule.ids,
+          rule.content);
   rules_[id] = rule;
   return id;
 }

@@ -17,6 +17,8 @@ struct StoredRule {
   bool current = false;
   bool seeded = false;  ///< Its seed has run.
   bool tombstone = false;
+  std::string ids{};      ///< See `Rules::name_ids`.
+  std::string content{};  ///< See `Rules::content_by`.
 
   friend bool operator==(const StoredRule&, const StoredRule&) = default;
 };

@@ -31,6 +31,7 @@ constexpr auto fields = std::to_array<Field>({
     {"pruned_at", &State::pruned_at},
     {"clock_seen", &State::clock_seen},
     {"times_through", &State::times_through},
+    {"dip_ends_at", &State::dip_ends_at},
     {"erasures", &State::erasures},
     {"erasures_copied", &State::erasures_copied},
     {"erasures_finished", &State::erasures_finished},

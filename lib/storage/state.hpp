@@ -41,6 +41,7 @@ class State {
 
   std::int64_t clock_seen = 0;     ///< About when the last write was.
   std::int64_t times_through = 0;  ///< No watermark of `latest` is a later time.
+  std::int64_t dip_ends_at = 0;    ///< When the next dip of the clock ends. 0 if there is none.
 
   std::int64_t erasures = 0;           ///< How many writes have erased something.
   std::int64_t erasures_copied = 0;    ///< Of those, how many have no stray copies left.

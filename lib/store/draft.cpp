@@ -3,6 +3,7 @@
 #include "db/gathering_vfs.hpp"
 #include "engine/timekeeper.hpp"
 #include "storage/app_schema.hpp"
+#include "storage/backfills.hpp"
 #include "store/pacing.hpp"
 #include "store/upgrade.hpp"
 
@@ -89,6 +90,11 @@ engine::RebuildPlace Draft::follow(
     write([&](engine::Engine& engine) { rebuild.go_on(engine, next = place, events_a_write); });
     place = next;
   } while (goes_on(place) && !place.done);
+  if (place.done) {
+    write([&](engine::Engine& engine) {
+      storage::Backfills(engine.storage.db).copy_from(past.old.db);
+    });
+  }
   return place;
 }
 

@@ -57,14 +57,12 @@ class ErasedKeys {
   std::set<std::size_t> prefix_lengths_;
 };
 
-}  // namespace
-
-std::int64_t erase_what_was_pruned(engine::Engine& copy, storage::Storage& live) {
-  if (has_whole_log(live) || copy.storage.state.seed != live.state.seed) return 0;
+/// The copy's events that the live store no longer has, and whose keys it has erased.
+std::vector<Ordinal> under_erased_keys(storage::Storage& copy, storage::Storage& live) {
   ErasedKeys erased(live);
-  if (!erased.may_be_any()) return 0;
+  if (!erased.may_be_any()) return {};
   std::vector<Ordinal> ordinals;
-  copy.storage.journal.each(0, [&](const JournalEntry& step) {
+  copy.journal.each(0, [&](const JournalEntry& step) {
     const auto is_erased = [&](const std::string& key) {
       return erased.has(key, step.deferred_at.value_or(step.settled_at));
     };
@@ -74,6 +72,19 @@ std::int64_t erase_what_was_pruned(engine::Engine& copy, storage::Storage& live)
     }
     return true;
   });
+  return ordinals;
+}
+
+}  // namespace
+
+std::int64_t erase_what_was_pruned(engine::Engine& copy, storage::Storage& live) {
+  if (has_whole_log(live) || copy.storage.state.seed != live.state.seed) return 0;
+  std::vector<Ordinal> ordinals = under_erased_keys(copy.storage, live);
+  for (const storage::Received& event : live.pruned_ids.erased_without_id()) {
+    // A copy that has gone its own way may have another event at that ordinal.
+    const std::optional<storage::LogEntry> ours = copy.storage.log.find(event.ordinal);
+    if (ours && ours->received_at == event.at) ordinals.push_back(event.ordinal);
+  }
   const std::int64_t count = engine::erase_events(copy, std::move(ordinals));
   engine::drain(copy);
   return count;

@@ -43,13 +43,13 @@ int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
     }
   }
 
-  const std::string any = inorder::rules_file::sorted_json(input);
-  require(inorder::rules_file::sorted_json(any) == any, "sorting twice changes nothing more");
+  const std::string any = inorder::rules_file::content_of(input, {});
+  require(inorder::rules_file::content_of(any, {}) == any, "sorting twice changes nothing more");
   const inorder::Piece body =
       whole.read_body(input, meta, inorder::BodyKind::message).value().at(0);
   if (!body.fault.empty()) return 0;
   const std::string& json = body.event.payload;
-  std::string sorted = inorder::rules_file::sorted_json(json);
+  std::string sorted = inorder::rules_file::content_of(json, {});
   require(ask_sqlite("SELECT json_valid(?)", sorted) == 1, "sorted JSON is JSON");
   if (json.find('\\') != std::string::npos) return 0;  // Escapes may be rewritten.
   require(std::ranges::is_permutation(sorted, json), "sorting only moves members");

@@ -54,13 +54,15 @@ std::vector<Event> events_from_store(const Call& call, Options& options) {
 std::vector<Event> events_from_files(const Call& call, const RulesFile& file) {
   std::vector<Event> events;
   std::unordered_map<std::string, std::size_t> first_with_id;
+  std::vector<bool> is_row;
   const auto add = [&](Piece& piece) {
     const std::size_t first =
         first_with_id.try_emplace(piece.event.id, events.size()).first->second;
-    // As in `ingest`, a table's row with a known id is a redelivery, whatever its content.
-    const bool repeats =
-        first < events.size() && !piece.event.id.empty() &&
-        (piece.is_row || (piece.is_repeat && piece.is_repeat(piece.event, events[first])));
+    // As in `ingest`, a table's row and an event with its id are one, whatever their content.
+    is_row.push_back(piece.is_row);
+    const bool repeats = first < events.size() && !piece.event.id.empty() &&
+                         (piece.is_row || is_row[first] ||
+                          (piece.is_repeat && piece.is_repeat(piece.event, events[first])));
     events.push_back(repeats ? Event(events[first]) : std::move(piece.event));
   };
   for (const std::string& name : input_names(call)) {

@@ -59,7 +59,7 @@ std::string erased_sentence(const Call& call, const Target& target, std::int64_t
 Exit run_erase(const Call& call) {
   Store store = open_store(call);
   const Target target = store.read([&](Reader& reader) { return target_of(call, reader); }).value();
-  return act_and_name_copies(call, store, [&](Batch& batch) {
+  return act_and_name_copies(call, store, target.kind == Target::Kind::key, [&](Batch& batch) {
     const std::int64_t count = erase_target(call, target, batch);
     if (count == 0 && target.kind == Target::Kind::unknown_key) {
       refuse_unknown_key(call, batch, "erase");

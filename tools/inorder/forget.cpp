@@ -9,7 +9,7 @@ namespace {
 Exit run_forget(const Call& call) {
   Store store = open_store(call);
   const bool known = store.read([&](Reader& reader) { return has_key(call, reader); }).value();
-  return act_and_name_copies(call, store, [&](Batch& batch) {
+  return act_and_name_copies(call, store, true, [&](Batch& batch) {
     const std::string key = call.text("KEY");
     const bool is_prefix = call.has("--prefix");
     const std::int64_t count = is_prefix ? batch.forget_prefix(key) : batch.forget(key);

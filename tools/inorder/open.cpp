@@ -51,6 +51,7 @@ Store open_store(const Call& call, std::function<void(const Receipt&)> on_commit
     throw Exception(Code::migration, call.text("DB") + " needs an upgrade, so first run: " +
                                          call.suggest("migrate", rules_option));
   }
+  if (!call.has("--rules")) rules = open_view(call).read(rules_for_upkeep).value();
   options.on_commit = std::move(on_commit);
   return Store::open(file, std::move(rules), std::move(options)).value();
 }

@@ -85,6 +85,49 @@ std::string likely_call(const Call& call, Reader& reader, std::string_view verb)
   return name_where(reader, starts_so, prefix) ? suggest(prefix, true) : "";
 }
 
+/// The values that a key was built from: its parts after the first word, less their escapes.
+std::vector<std::string> values_in(std::string_view key) {
+  std::vector<std::string> parts(1);
+  for (std::size_t at = 0; at < key.size(); ++at) {
+    if (key[at] == ':') {
+      parts.emplace_back();
+    } else {
+      parts.back() += key[key[at] == '\\' && at + 1 < key.size() ? ++at : at];
+    }
+  }
+  if (parts.size() > 1) parts.erase(parts.begin());
+  std::erase(parts, "");
+  return parts;
+}
+
+/// The events that no rule took, and that hold each of a key's values. Only a person can tell
+/// whether they are about the same thing.
+std::vector<Row> keyless_events_with(const Call& call, Reader& reader) {
+  const std::vector<std::string> values = values_in(call.text("KEY"));
+  const Counts verdicts = reader.status(call.now(), 0).verdicts;
+  if (values.empty() ||
+      verdicts[Verdict::unhandled] + verdicts[Verdict::parked] + verdicts[Verdict::discarded] == 0)
+    return {};
+  return reader.query(
+      "SELECT ordinal FROM (SELECT ordinal, CAST(payload AS TEXT) AS text FROM inorder_verdicts"
+      "  CROSS JOIN inorder_log USING (ordinal) WHERE rule IS NULL AND NOT erased)"
+      " WHERE NOT EXISTS (SELECT 1 FROM json_each(?) part WHERE NOT iif(json_valid(text),"
+      "  (SELECT count(*) FROM json_tree(text) WHERE CAST(atom AS TEXT) = part.value),"
+      "  instr(text, part.value))) ORDER BY ordinal",
+      json_array(values, json_string));
+}
+
+void name_keyless(const Call& call, const std::vector<Row>& events) {
+  constexpr std::size_t most_named = 10;
+  if (events.empty()) return;
+  std::string message = "no rule gave a key to " + counted(std::ssize(events), "event") +
+                        " with the same values. If one is about the same thing, erase it too:";
+  for (std::size_t at = 0; at < std::min(events.size(), most_named); ++at)
+    message += "\n" + call.suggest("erase", "--ordinal " + events[at].text(0));
+  if (events.size() > most_named) message += "\nand so on: --json lists them all";
+  warn(message);
+}
+
 }  // namespace
 
 Argument prefix_argument() { return {"--prefix", "", "Take every key that starts with KEY"}; }
@@ -103,14 +146,18 @@ void refuse_unknown_key(const Call& call, Reader& reader, std::string_view verb)
          (likely.empty() ? "" : "\ndid you mean: " + likely));
 }
 
-Exit act_and_name_copies(const Call& call, Store& store,
+Exit act_and_name_copies(const Call& call, Store& store, bool by_key,
                          const std::function<Outcome(Batch&)>& action) {
   const std::vector<std::string> copies = copies_beside(file_named(call.text("DB")));
+  std::vector<Row> keyless;
   const Exit status = act(call, store, [&](Batch& batch) {
     Outcome outcome = action(batch);
-    outcome.json.raw("copies", json_array(copies, json_string));
+    if (by_key) keyless = keyless_events_with(call, batch);
+    outcome.json.raw("copies", json_array(copies, json_string))
+        .raw("keyless", json_array(keyless, [](const Row& row) { return row.text(0); }));
     return outcome;
   });
+  name_keyless(call, keyless);
   if (copies.empty()) return status;
   std::string message =
       "these copies beside the store may still hold the text, so delete or replace them:";

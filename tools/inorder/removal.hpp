@@ -19,7 +19,8 @@ bool has_key(const Call& call, Reader& reader);
 [[noreturn]] void refuse_unknown_key(const Call& call, Reader& reader, std::string_view verb);
 
 /// Like `act`, and then names the copies beside the store, which still hold what was removed.
-Exit act_and_name_copies(const Call& call, Store& store,
+/// With `by_key`, it also names the events that have no key but may be about this one.
+Exit act_and_name_copies(const Call& call, Store& store, bool by_key,
                          const std::function<Outcome(Batch&)>& action);
 
 }  // namespace inorder::cli

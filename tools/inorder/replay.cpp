@@ -98,7 +98,7 @@ Exit to_one_rule(const Call& call) {
   const std::int64_t count = must_exist(std::move(replayed));
   const Status status =
       store.read([&](Reader& reader) { return reader.status(call.now(), 0); }).value();
-  const std::int64_t gone = status.last_ordinal - status.events;
+  const std::int64_t gone = status.pruned;
   std::string sentence = fmt::format("Rule '{}' {} {}.", name_of(rule),
                                      again ? "ran again on" : "took", counted(count, "event"));
   if (gone > 0)

@@ -130,10 +130,11 @@ void print_advice(const Call& call, const Status& status) {
 }
 
 void print_status(const Call& call, const Status& status, Time now) {
-  const std::int64_t pruned = status.last_ordinal - status.events;
+  std::string gone;
+  if (status.pruned > 0) gone += " and " + grouped(status.pruned) + " pruned";
+  if (status.forgotten > 0) gone += " and " + grouped(status.forgotten) + " forgotten or dropped";
   print_line(fmt::format("{}: {}{}, format {}", paint(Style::bold, printable(call.text("DB"))),
-                         counted(status.events, "event"),
-                         pruned > 0 ? " and " + grouped(pruned) + " pruned" : "", status.format));
+                         counted(status.events, "event"), gone, status.format));
   print_counts(status);
   print_records("Oldest waits", status.oldest_waits,
                 status.verdicts[Verdict::waiting] + status.verdicts[Verdict::delayed], now);
