@@ -7,6 +7,7 @@
 #include "engine/loop.hpp"
 #include "engine/record.hpp"
 #include "engine/restart.hpp"
+#include "storage/backfills.hpp"
 
 namespace inorder::engine {
 namespace {
@@ -70,6 +71,7 @@ Admission admit_conflict(Engine& engine, const Event& event, Ordinal first_with_
   // Format 1, and a process with no rules, go by the bytes.
   if (!earlier && content) earlier = find_earlier(engine, ids.of_whole(event), event);
   if (earlier) return duplicate_of(engine, earlier->ordinal);
+  if (repeats_backfill(engine, event, first_with_id)) return duplicate_of(engine, first_with_id);
   if (reuses_retired_id(engine, event, first_with_id)) return admit_new(engine, event, fingerprint);
 
   decide::Ruling conflict;
@@ -146,7 +148,11 @@ Admission admit_unless_known(Engine& engine, const Event& event) {
   const std::optional<Earlier> earlier =
       event.id.empty() ? std::nullopt
                        : find_earlier(engine, engine.storage.ids.of_id(event.id), event);
-  return earlier ? duplicate_of(engine, earlier->ordinal) : admit(engine, event);
+  if (earlier) return duplicate_of(engine, earlier->ordinal);
+  const Admission admission = admit(engine, event);
+  if (!admission.duplicate && !event.id.empty())
+    storage::Backfills(engine.storage.db).add(admission.ordinal);
+  return admission;
 }
 
 Admission admit_unreadable(Engine& engine, const Event& input, std::string why,

@@ -72,6 +72,8 @@ void work_off(Engine& engine, const First& first_of) {
 
 void follow_clock(Engine& engine) {
   engine.write.time.record_jump(engine.storage);
+  for (const storage::ClockDip& dip : engine.write.time.follow_dips(engine.storage))
+    engine.storage.deadlines.leave_dip(dip, engine.now);
   if (!has_deadlines(engine.storage)) return;
   for (const RuleId rule : served(engine.rules)) {
     if (engine.storage.deadlines.are_off(rule, engine.now))
@@ -87,17 +89,8 @@ void run_due(Engine& engine) {
 void end_waits(Engine& engine) {
   storage::Storage& storage = engine.storage;
   if (std::exchange(engine.write.more_due, false)) run_due(engine);
-  if (has_deadlines(storage)) {
-    if (!engine.write.holds_deadlines) {
-      work_off(engine,
-               [&](RuleId rule) { return first_wait_end(storage, engine.write.time, rule); });
-    }
-    if (engine.now < engine.write.last_arrival) {
-      for (const RuleId rule : served(engine.rules)) {
-        storage.deadlines.note_clock_behind(rule, engine.now, engine.write.last_arrival);
-      }
-    }
-  }
+  if (has_deadlines(storage) && !engine.write.holds_deadlines)
+    work_off(engine, [&](RuleId rule) { return first_wait_end(storage, engine.write.time, rule); });
   engine.write.time.save_grace(storage);
 }
 

@@ -23,7 +23,6 @@ struct WriteState {
   Timekeeper time{};
   CrashMarker* crash_marker = nullptr;  ///< Null for a store in memory, or one with no handlers.
   bool holds_deadlines = false;
-  Time last_arrival{};    ///< When the last event before this write was received.
   bool more_due = false;  ///< It has left work that is due by the clock.
 
   Requests requests{};  ///< Of the handlers that have succeeded, until they are carried out.

@@ -13,6 +13,10 @@
 // A clock that returns from a long dip may stop a little short of where it was.
 #define HAS_COME_BACK "?2 >= first_start - (first_start - started_at) / 16"
 
+// What began on a clock that was not set starts again now.
+#define BEGAN "coalesce(first_start, started_at)"
+#define AFTER_DIP "iif(" BEGAN " < ?5, ?1, min(?1, " BEGAN " + ?2))"
+
 namespace inorder::storage {
 namespace {
 
@@ -67,11 +71,11 @@ void Deadlines::correct(RuleId rule, Time now) {
   db_.run(START_AT("?2") " WHERE rule = ?1 AND started_at < ?3", rule, now, least_start(now));
 }
 
-void Deadlines::note_clock_behind(RuleId rule, Time now, Time ahead) {
-  db_.run(
-      "UPDATE inorder_pending_rows SET first_start = ?3 WHERE rule = ?1 AND started_at = ?2 AND "
-      "+first_start IS NULL",
-      rule, now, ahead);
+void Deadlines::leave_dip(const ClockDip& dip, Time now) {
+  db_.run(START_AT(AFTER_DIP) ", first_start = NULL WHERE started_at NOT NULL AND (ordinal > ?3 OR"
+                              " first_start IS NULL AND started_at >= ?4)",
+          now, distance(nanoseconds(dip.from), nanoseconds(dip.to)), dip.ordinal, dip.to,
+          least_start(now));
 }
 
 }  // namespace inorder::storage

@@ -4,6 +4,7 @@
 
 #include "db/connection.hpp"
 #include "model/state.hpp"
+#include "storage/clock_records.hpp"
 
 namespace inorder::storage {
 
@@ -31,9 +32,9 @@ class Deadlines {
   bool are_off(RuleId rule, Time now);
   /// Starts such waits again now or, if the clock has come back, gives them their first deadline.
   void correct(RuleId rule, Time now);
-  /// The waits that began now did so on a clock that had already read `ahead`, and may return to
-  /// it.
-  void note_clock_behind(RuleId rule, Time now, Time ahead);
+  /// The clock has returned, so the waits that began meanwhile move ahead as far as it had fallen.
+  /// Call it before `correct`.
+  void leave_dip(const ClockDip& dip, Time now);
 
  private:
   db::Connection& db_;

@@ -94,8 +94,7 @@ Receipt Committer::try_write(const Body& body, Ending ending, engine::FatalRuns&
   rules_in_doubt_ |= storage_.take_schema_change();
   if (rules_in_doubt_) rules_.follow_file(storage_);
   if (crash_marker_) crash_marker_->begin_write();
-  engine::WriteState state{time_, crash_marker_ ? &*crash_marker_ : nullptr, holds_deadlines,
-                           storage_.log.last_arrival()};
+  engine::WriteState state{time_, crash_marker_ ? &*crash_marker_ : nullptr, holds_deadlines};
   const Time now = state.time.read(storage_);
   engine::Engine engine{storage_, rules_, options_, fatal_runs, now, std::move(state)};
   engine::follow_clock(engine);

@@ -18,8 +18,8 @@ std::vector<Answer> Model::write(const Write& write) {
   holds_ = write.holds;
   more_due_ = false;
   arrivals_ = 0;
-  const Entry last = log_.empty() ? Entry{{.received_at = now_}} : log_.back();
 
+  follow_dips();
   follow_clock();
   run_due();
   if (write.closes_windows) close_windows();
@@ -33,7 +33,6 @@ std::vector<Answer> Model::write(const Write& write) {
     if (!arrives) run_due();
   }
   end_waits();
-  note_clock_behind(last);
   save_grace();
   return answers;
 }

@@ -224,7 +224,7 @@ class Model {
   void save_grace();
   void count_believed_time();
   void follow_clock();
-  void note_clock_behind(const Entry& last);
+  void follow_dips();
   void work_off(const Test& test);
   void run_due();
   void end_waits();
@@ -355,6 +355,11 @@ class Model {
   Grace stored_grace_;
   Seconds believed_ = 0;
   bool has_clock_gone_back_ = false;
+  struct Dip {
+    Seconds to;
+    Ordinal last;
+  };
+  std::map<Seconds, Dip> dips_;  ///< By the time that the clock fell from.
 
   // Of the write in progress, or else the last:
   Seconds now_ = 0;

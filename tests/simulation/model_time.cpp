@@ -108,15 +108,27 @@ void Model::follow_clock() {
   }
 }
 
-/// A wait that begins on a clock behind the last arrival begins again if the clock gets back there.
-void Model::note_clock_behind(const Entry& last) {
-  for (auto& [slot, standing] : verdicts_) {
-    std::optional<Timer>& timer = standing.timer;
-    if (!is_ours(slot) || !timer || timer->start != now_) continue;
-    // A store may or may not remember when a forgotten event came.
-    has_guessed_ |= has_clock_gone_back_ && last.pruned;
-    if (now_ < last.received_at) timer->first_start = timer->first_start.value_or(last.received_at);
-  }
+/// What began while the clock was behind an arrival moves ahead with the clock when that returns.
+void Model::follow_dips() {
+  std::erase_if(dips_, [&](const auto& each) {
+    const auto& [from, dip] = each;
+    if (16 * (from - now_) > from - dip.to) return false;
+    for (auto& [slot, standing] : verdicts_) {
+      if (!standing.timer) continue;
+      auto& [start, length, first_start] = *standing.timer;
+      if (slot.first <= dip.last && (first_start || start < dip.to)) continue;
+      situations_.insert("a wait that began in a dip");
+      start = std::exchange(first_start, std::nullopt).value_or(start);
+      start = start < year_2020 && now_ >= year_2020 ? now_ : std::min(now_, start + from - dip.to);
+    }
+    return true;
+  });
+  if (log_.empty()) return;
+  // A store may or may not remember when a forgotten event came.
+  has_guessed_ |= has_clock_gone_back_ && log_.back().pruned;
+  if (now_ >= log_.back().received_at) return;
+  Dip& dip = dips_.try_emplace(log_.back().received_at, Dip{now_, std::ssize(log_)}).first->second;
+  dip.to = std::min(dip.to, now_);
 }
 
 bool Model::ends_a_wait(const Standing& standing) {

@@ -91,6 +91,7 @@ TEST(Simulation, TheStoreAgreesWithTheModelAndKeepsItsPromises) {
                                      "a waiter that is no longer taken",
                                      "a clock that comes back",
                                      "a wait in its grace",
+                                     "a wait that began in a dip",
                                      "a forgotten holder"};
   EXPECT_EQ(reached, wanted);
 }

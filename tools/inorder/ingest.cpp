@@ -253,6 +253,7 @@ class Ingest {
         return type_position(rule, piece.event.type).has_value();
       };
       if (std::ranges::count(arrival.decisions, Verdict::unhandled, &Decision::verdict) > 0 &&
+          piece.event.type != type_without_elements &&
           std::ranges::none_of(file_.rules.list(), lists_type)) {
         summary_.add_unknown(piece.event.type);
       }
