@@ -8,6 +8,7 @@ add_library(inorder::c ALIAS inorder_c)
 target_compile_definitions(inorder_c PRIVATE INORDER_C_BUILD)
 target_include_directories(inorder_c PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_include_directories(inorder_c PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 target_link_libraries(inorder_c PRIVATE $<BUILD_INTERFACE:inorder::rules_file>)
 set_target_properties(inorder_c PROPERTIES
   EXPORT_NAME c

@@ -1,1 +1,2 @@
 inorder_test(platforms)
+target_include_directories(platforms_test PRIVATE ${PROJECT_SOURCE_DIR}/lib)
