@@ -6,6 +6,7 @@
 #include <sddl.h>
 
 #include <array>
+#include <cerrno>
 #include <memory>
 
 #include "os/files.hpp"
@@ -72,7 +73,14 @@ bool means_no_space(int number) {
          number == ERROR_FILE_TOO_LARGE;
 }
 
-std::FILE* open_to_read(const std::filesystem::path& file) { return _wfopen(file.c_str(), L"rb"); }
+std::FILE* open_to_read(const std::filesystem::path& file) {
+  std::FILE* stream = _wfopen(file.c_str(), L"rb");
+  if (stream == nullptr && errno == EACCES) {  // Windows says that of a folder too.
+    std::error_code unknown;
+    errno = std::filesystem::is_directory(file, unknown) ? EISDIR : EACCES;
+  }
+  return stream;
+}
 
 void protect_side_files(const std::filesystem::path& database) {
   PACL rights = nullptr;
