@@ -3,8 +3,10 @@
 #include "inorder/restore.hpp"
 
 #include <sqlite3.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <atomic>
 #include <csignal>
@@ -206,6 +208,7 @@ TEST_F(Restore, ReplacesAStoreThatIsDamagedOrHasLeftOnlyItsWal) {
   EXPECT_THAT(ran(), ElementsAre("a"));
 }
 
+#ifndef _WIN32  // It needs `fork`, and SQLite's system calls for Unix.
 /// From one of SQLite's writes on, the disk is full or the process is killed.
 struct FailingWrites {
   static inline std::size_t left = 0;
@@ -273,6 +276,7 @@ TEST_F(Restore, LeavesAllOfTheOldOrAllOfTheNewAfterAKillOrOnAFullDisk) {
     EXPECT_EQ(outcomes.size(), 2);
   }
 }
+#endif
 
 }  // namespace
 }  // namespace inorder::test

@@ -1,3 +1,5 @@
+#ifndef _WIN32  // These need `fork`. tests/platforms has the first in a form for Windows.
+
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -73,3 +75,5 @@ TEST_F(Crashing, AnAllocationIsBlamedOnlyIfItFailsAgain) {
 
 }  // namespace
 }  // namespace inorder::test
+
+#endif

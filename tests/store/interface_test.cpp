@@ -2,7 +2,9 @@
 
 #include "model/hash.hpp"
 #include "support/app.hpp"
+#ifndef _WIN32
 #include "support/process.hpp"
+#endif
 
 namespace inorder::test {
 namespace {
@@ -198,9 +200,16 @@ class Erasing : public App {
     on("delete").key(under("post")).tombstone().erase().apply();
   }
 
-  /// Reads with another program, since closing a descriptor here would drop the store's locks.
   [[nodiscard]] bool is_on_disk(const std::string& text) const {
+#ifdef _WIN32
+    const std::filesystem::directory_iterator files(folder.path());
+    return std::any_of(begin(files), end(files), [&](const auto& entry) {
+      return read_file(entry.path()).find(text) != std::string::npos;
+    });
+#else
+    // Reads with another program, since closing a descriptor here would drop the store's locks.
     return run({"grep", "-qra", text, folder.path()}).status == 0;
+#endif
   }
 };
 

@@ -1,7 +1,9 @@
 #include <SQLiteCpp/Database.h>
 #include <sqlite3.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <csignal>
 
@@ -29,19 +31,6 @@ class Migrating : public App {
     steps.insert(steps.end(), more);
     return attempt(
         [&] { return store::upgrade(*store::open_for_writing(file, options), options, steps); });
-  }
-
-  template <class Work>
-  static pid_t in_a_process(const Work& work) {
-    const pid_t child = fork();
-    if (child == 0) _exit(work() ? 0 : 1);
-    return child;
-  }
-
-  static int status_of(pid_t child) {
-    int status = -1;
-    waitpid(child, &status, 0);
-    return status;
   }
 };
 
@@ -113,6 +102,20 @@ TEST_F(Migrating, AnOlderAppIsRefused) {
   EXPECT_EQ(code_of(Store::open(file, rules, options)), Code::newer_format);
 }
 
+#ifndef _WIN32  // These need `fork`.
+template <class Work>
+pid_t in_a_process(const Work& work) {
+  const pid_t child = fork();
+  if (child == 0) _exit(work() ? 0 : 1);
+  return child;
+}
+
+int status_of(pid_t child) {
+  int status = -1;
+  waitpid(child, &status, 0);
+  return status;
+}
+
 TEST_F(Migrating, AnUpgradeKilledHalfwayIsFinishedByTheNext) {
   send("note", "a");
   restart();
@@ -142,6 +145,7 @@ TEST_F(Migrating, ProcessesThatCreateAndMigrateAtOnceRunEachStepOnce) {
   for (const pid_t child : children) EXPECT_EQ(status_of(child), 0);
   EXPECT_EQ(ran().size(), 20U);
 }
+#endif
 
 TEST_F(Migrating, AnAppsOwnDatabaseKeepsItsDataAndSettings) {
   SQLite::Database(file.string(), SQLite::OPEN_READWRITE | SQLite::OPEN_CREATE)

@@ -5,8 +5,10 @@
 // mark the event due.
 
 #include <gmock/gmock.h>
+#ifndef _WIN32
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 
 #include <cstdio>
 #include <thread>
@@ -128,6 +130,7 @@ TEST_F(SharedFile, ThreadsWithAStoreEachAllGetTheirTurn) {
   expect_each_event_to_have_run_once();
 }
 
+#ifndef _WIN32  // It needs `fork`.
 TEST_F(SharedFile, ProcessesThatCreateItTogetherAllGetTheirTurn) {
   std::vector<pid_t> children;
   for (int writer = 0; writer < writers; ++writer) {
@@ -151,6 +154,7 @@ TEST_F(SharedFile, ProcessesThatCreateItTogetherAllGetTheirTurn) {
   }
   expect_each_event_to_have_run_once();
 }
+#endif
 
 }  // namespace
 }  // namespace inorder
