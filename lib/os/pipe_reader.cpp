@@ -21,7 +21,12 @@ namespace inorder::os {
 
 bool output_is_pipe() { return GetFileType(GetStdHandle(STD_OUTPUT_HANDLE)) == FILE_TYPE_PIPE; }
 
-bool wait_for_pipe_reader() { return FlushFileBuffers(GetStdHandle(STD_OUTPUT_HANDLE)) != 0; }
+// A socket looks like a pipe here, and cannot be waited for.
+bool wait_for_pipe_reader() {
+  if (FlushFileBuffers(GetStdHandle(STD_OUTPUT_HANDLE)) != 0) return true;
+  const DWORD error = GetLastError();
+  return error != ERROR_BROKEN_PIPE && error != ERROR_NO_DATA && error != ERROR_PIPE_NOT_CONNECTED;
+}
 
 #else
 
