@@ -9,7 +9,7 @@ endif()
 
 add_executable(inorder_bench ${sources})
 add_dependencies(inorder_bench inorder_command)
-target_link_libraries(inorder_bench PRIVATE inorder::inorder fmt::fmt CLI11::CLI11)
+target_link_libraries(inorder_bench PRIVATE inorder::rules_file inorder::c fmt::fmt CLI11::CLI11)
 # It shares the planted bugs, and the running of programs, with the tests.
 target_include_directories(inorder_bench PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(inorder_bench PRIVATE INORDER_COMMAND="$<TARGET_FILE:inorder_command>")

@@ -26,9 +26,9 @@ int run(int argc, char** argv) {
   const std::map<std::string, void (*)(Suite&)> groups{
       {"batched", compare_batched}, {"single", compare_single}, {"unusual", compare_unusual},
       {"long", time_long_log},      {"shapes", time_shapes},    {"operations", time_operations},
-      {"checker", time_checker},    {"years", time_years}};
-  std::vector<std::string> chosen{"batched", "single",     "unusual", "long",
-                                  "shapes",  "operations", "checker", "years"};
+      {"checker", time_checker},    {"years", time_years},      {"features", time_features}};
+  std::vector<std::string> chosen{"batched",    "single",  "unusual", "long",    "shapes",
+                                  "operations", "checker", "years",   "features"};
   Suite suite;
 
   CLI::App app(

@@ -94,7 +94,7 @@ Cost measure(const std::function<void(Cost&)>& work) {
   return cost;
 }
 
-Cost measure_program(std::vector<std::string> words) {
+Cost measure_program(std::vector<std::string> words, bool is_noisy) {
   std::vector<char*> argv(words.size() + 1, nullptr);
   std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
   Cost cost;
@@ -102,6 +102,7 @@ Cost measure_program(std::vector<std::string> words) {
   cost.time([&] {
     usage = finish(start([&] {
                      dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+                     if (is_noisy) dup2(STDOUT_FILENO, STDERR_FILENO);
                      execvp(argv[0], argv.data());
                      throw std::runtime_error("cannot run " + words[0]);
                    }),

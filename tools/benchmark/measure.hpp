@@ -28,7 +28,8 @@ struct Cost {
 Cost measure(const std::function<void(Cost&)>& work);
 
 /// Runs a program to its end, with its output thrown away. Throws unless its status is 0.
-Cost measure_program(std::vector<std::string> words);
+/// The warnings of one that is noisy are thrown away too.
+Cost measure_program(std::vector<std::string> words, bool is_noisy = false);
 
 /// The run of median time.
 Cost median(std::vector<Cost> runs);

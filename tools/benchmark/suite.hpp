@@ -42,6 +42,7 @@ void compare_unusual(Suite& suite);
 void time_long_log(Suite& suite);
 void time_years(Suite& suite);
 void time_shapes(Suite& suite);
+void time_features(Suite& suite);
 void time_operations(Suite& suite);
 void time_checker(Suite& suite);
 
