@@ -1,14 +1,27 @@
--- Public: the fields that came beside the payload, as a JSON object of strings. NULL if none did.
-ALTER TABLE inorder_log ADD COLUMN meta TEXT;
--- Internal: the step that came next as it was logged, which is nearly always its only verdict.
-ALTER TABLE inorder_log ADD COLUMN first_step INTEGER;
-
 DROP VIEW inorder_gaps;
 DROP VIEW inorder_applied;
 DROP VIEW inorder_verdicts;
 DROP VIEW inorder_pending;
 DROP VIEW inorder_watermarks;
 DROP VIEW inorder_recent_moves;
+
+-- Each ALTER reads the whole schema again, so they come while it is small.
+
+-- Public: the fields that came beside the payload, as a JSON object of strings. NULL if none did.
+ALTER TABLE inorder_log ADD COLUMN meta TEXT;
+-- Internal: the step that came next as it was logged, which is nearly always its only verdict.
+ALTER TABLE inorder_log ADD COLUMN first_step INTEGER;
+
+-- Its keys and prerequisites, each as length ':' text, by which `forget` finds it.
+ALTER TABLE inorder_pruned_ids ADD COLUMN keys BLOB;
+
+-- 1 once the rule's seed has run.
+ALTER TABLE inorder_rules ADD COLUMN seeded INTEGER NOT NULL DEFAULT 0;
+-- 1 if it deletes its keys.
+ALTER TABLE inorder_rules ADD COLUMN tombstone INTEGER NOT NULL DEFAULT 0;
+-- The names of the ways in which its events got their ids, and were compared. Empty if not known.
+ALTER TABLE inorder_rules ADD COLUMN ids TEXT NOT NULL DEFAULT '';
+ALTER TABLE inorder_rules ADD COLUMN content TEXT NOT NULL DEFAULT '';
 
 CREATE TABLE inorder_values (
   -- Internal. The store's own counters and choices. One that is absent is 0.
@@ -66,6 +79,3 @@ CREATE TABLE inorder_expired (
   version NOT NULL,
   sorted BLOB
 );
-
--- Its keys and prerequisites, each as length ':' text, by which `forget` finds it.
-ALTER TABLE inorder_pruned_ids ADD COLUMN keys BLOB;

@@ -1,11 +1,3 @@
--- 1 once the rule's seed has run.
-ALTER TABLE inorder_rules ADD COLUMN seeded INTEGER NOT NULL DEFAULT 0;
--- 1 if it deletes its keys.
-ALTER TABLE inorder_rules ADD COLUMN tombstone INTEGER NOT NULL DEFAULT 0;
--- The names of the ways in which its events got their ids, and were compared. Empty if not known.
-ALTER TABLE inorder_rules ADD COLUMN ids TEXT NOT NULL DEFAULT '';
-ALTER TABLE inorder_rules ADD COLUMN content TEXT NOT NULL DEFAULT '';
-
 CREATE TABLE inorder_timeline (
   -- Internal. All that decided a verdict besides an arrival, so that a rebuild can repeat it.
   number INTEGER PRIMARY KEY,

@@ -10,7 +10,7 @@
 namespace inorder::decide {
 namespace {
 
-Ruling give_up(const Case& q, Ruling ruling, const std::string& key) {
+Ruling give_up(const Case& q, Ruling&& ruling, const std::string& key) {
   ruling.detail = "waited in vain for " + key;
   const bool discard = q.policy.on_timeout == OnTimeout::discard;
   return with(std::move(ruling), discard ? Verdict::discarded : Verdict::parked, Reason::timeout);
@@ -23,7 +23,7 @@ Effect effect_of(const Policy& policy) {
 }
 
 /// With `Ties::park`. A person who retries it lets it run.
-Ruling contradiction(Ruling ruling, const Facts& facts, Effect effect) {
+Ruling contradiction(Ruling&& ruling, const Facts& facts, Effect effect) {
   if (ruling.flags.may_conflict) return run(std::move(ruling), effect, Reason::tie);
   const Ordinal holder = facts.watermark->holder;
   ruling.detail = "event " + std::to_string(holder) + " has already run under this key" +
@@ -31,14 +31,14 @@ Ruling contradiction(Ruling ruling, const Facts& facts, Effect effect) {
   return with(std::move(ruling), Verdict::parked, Reason::conflict, holder);
 }
 
-Ruling once(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling once(const Case& q, Ruling&& ruling, const Facts& facts) {
   if (!facts.watermark) return run(std::move(ruling), Effect::once);
   if (facts.rival && contradicts(q.event, *facts.rival))
     return contradiction(std::move(ruling), facts, Effect::history);
   return with(std::move(ruling), Verdict::stale, Reason::repeat, facts.watermark->holder);
 }
 
-Ruling by_version(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling by_version(const Case& q, Ruling&& ruling, const Facts& facts) {
   if (!facts.watermark) return run(std::move(ruling), effect_of(q.policy));
   const Contest contest =
       contend(q.policy.ties, q.claim.version, q.event, facts.watermark->version, facts.rival);
@@ -48,7 +48,7 @@ Ruling by_version(const Case& q, Ruling ruling, const Facts& facts) {
   return with(std::move(ruling), Verdict::stale, contest.reason, facts.watermark->holder);
 }
 
-Ruling by_window(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling by_window(const Case& q, Ruling&& ruling, const Facts& facts) {
   const std::optional<StoredWatermark>& watermark = facts.watermark;
   if (watermark && q.claim.version < watermark->version) return late(q, std::move(ruling), facts);
   // A seed says that the app has this version already.
@@ -68,12 +68,12 @@ Ruling by_window(const Case& q, Ruling ruling, const Facts& facts) {
   return run(std::move(ruling), wins ? effect_of(q.policy) : Effect::history);
 }
 
-Ruling maybe_expired(Ruling ruling) {
+Ruling maybe_expired(Ruling&& ruling) {
   ruling.detail = "its key is not set, and may have expired with a newer event as its holder";
   return with(std::move(ruling), Verdict::parked, Reason::late);
 }
 
-Ruling by_order(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling by_order(const Case& q, Ruling&& ruling, const Facts& facts) {
   const Policy& policy = q.policy;
   if (!policy.keyed) {
     ruling.reason = ruling.flags.timed_out ? Reason::timeout : Reason::none;
@@ -120,7 +120,7 @@ bool is_future(const Case& q) {
              later_by(q.now, q.policy.max_future.value_or(default_max_future));
 }
 
-Ruling future(const Case& q, Ruling ruling) {
+Ruling future(const Case& q, Ruling&& ruling) {
   ruling.flags.was_ahead = true;
   if (const Time time = time_in(q.claim.version); time > q.now) {
     ruling.deadline = time;
@@ -178,7 +178,7 @@ Ruling rule_on(const Case& q, const Facts& facts) {
   return by_order(q, std::move(ruling), facts);
 }
 
-Ruling behind_retry(Ruling ruling) {
+Ruling behind_retry(Ruling&& ruling) {
   ruling.flags.stalls_window = true;
   return with(std::move(ruling), Verdict::delayed, Reason::window);
 }
@@ -189,7 +189,7 @@ Ruling invalid(std::string why, const Standing* before) {
   return ruling;
 }
 
-Ruling after_failure(const Case& q, Ruling ruling, std::string error, bool is_final) {
+Ruling after_failure(const Case& q, Ruling&& ruling, std::string error, bool is_final) {
   ruling.detail = std::move(error);
   const auto retries_used = static_cast<std::size_t>(ruling.attempts++);
   if (is_final || retries_used >= q.policy.retry.size())
@@ -197,12 +197,12 @@ Ruling after_failure(const Case& q, Ruling ruling, std::string error, bool is_fi
   return after_retry_in(q, std::move(ruling), q.policy.retry[retries_used]);
 }
 
-Ruling after_retry_in(const Case& q, Ruling ruling, Duration pause) {
+Ruling after_retry_in(const Case& q, Ruling&& ruling, Duration pause) {
   ruling.flags.stalls_window = q.policy.window && !ruling.place.empty();
   return lasting(with(std::move(ruling), Verdict::delayed, Reason::retry), q.now, pause);
 }
 
-Ruling after_wait_for(const Case& q, Ruling ruling, std::string key, Version until,
+Ruling after_wait_for(const Case& q, Ruling&& ruling, std::string key, Version until,
                       const std::optional<StoredWatermark>& its_watermark, bool expired) {
   if (its_watermark && its_watermark->deleted()) {
     return with(std::move(ruling), Verdict::stale, Reason::deleted, its_watermark->holder);

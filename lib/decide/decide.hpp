@@ -69,7 +69,7 @@ struct Case {
 Ruling rule_on(const Case& question, const Facts& facts);
 
 /// In place of a ruling to run, while a lower version in its window is being retried.
-Ruling behind_retry(Ruling ruling);
+Ruling behind_retry(Ruling&& ruling);
 
 /// In a sequence.
 Numbers numbers_of(const Claim& claim);
@@ -83,9 +83,9 @@ Ruling invalid(std::string why, const Standing* before);
 
 // What becomes of a ruling to run, if the handler does not succeed.
 
-Ruling after_failure(const Case& question, Ruling ruling, std::string error, bool is_final);
-Ruling after_retry_in(const Case& question, Ruling ruling, Duration pause);
-Ruling after_wait_for(const Case& question, Ruling ruling, std::string key, Version until,
+Ruling after_failure(const Case& question, Ruling&& ruling, std::string error, bool is_final);
+Ruling after_retry_in(const Case& question, Ruling&& ruling, Duration pause);
+Ruling after_wait_for(const Case& question, Ruling&& ruling, std::string key, Version until,
                       const std::optional<StoredWatermark>& its_watermark, bool expired);
 
 /// The value of a counter with `count` values that is nearest to `near`. Half way counts as ahead.

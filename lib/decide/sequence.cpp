@@ -12,12 +12,12 @@ std::string too_far(std::int64_t ahead, const Turn& turn) {
          std::to_string(turn.next) + ", which is more than max_gap";
 }
 
-Ruling passing(Passes passes, Ruling ruling) {
+Ruling passing(Passes passes, Ruling&& ruling) {
   if (ruling.verdict == Verdict::applied) ruling.passes = passes;
   return ruling;
 }
 
-Ruling of_parked_run(Ruling ruling, const Turn& turn) {
+Ruling of_parked_run(Ruling&& ruling, const Turn& turn) {
   ruling.detail = "the sender has counted from the start again since event " +
                   std::to_string(turn.parked_from) + ": reset the key to let the new run go";
   // It is no number of the present run, so giving it up skips nothing.
@@ -26,7 +26,7 @@ Ruling of_parked_run(Ruling ruling, const Turn& turn) {
   return with(std::move(ruling), Verdict::parked, Reason::conflict, turn.parked_from);
 }
 
-Ruling number_again(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling number_again(const Case& q, Ruling&& ruling, const Facts& facts) {
   const Numbers numbers = ruling.numbers();
   const bool in_part = numbers.first < facts.turn.next && numbers.last >= facts.turn.next &&
                        (!facts.watermark || numbers.last > facts.watermark->number());
@@ -54,7 +54,7 @@ Ruling number_again(const Case& q, Ruling ruling, const Facts& facts) {
   return with(std::move(ruling), Verdict::parked, Reason::conflict, first_time);
 }
 
-Ruling number_ahead(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling number_ahead(const Case& q, Ruling&& ruling, const Facts& facts) {
   const bool was_waiting = q.before.reason == Reason::gap;
   const std::int64_t ahead = distance(ruling.numbers().first, facts.turn.next);
   // Once it is overdue it has no deadline: gaps are skipped for it until it has run.
@@ -68,7 +68,7 @@ Ruling number_ahead(const Case& q, Ruling ruling, const Facts& facts) {
                  overdue ? std::nullopt : q.policy.timeout);
 }
 
-Ruling by_snapshot(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling by_snapshot(const Case& q, Ruling&& ruling, const Facts& facts) {
   if (const std::optional<StoredWatermark>& watermark = facts.watermark) {
     const std::int64_t number = ruling.numbers().last;
     if (number <= watermark->number()) {
@@ -86,13 +86,13 @@ Ruling by_snapshot(const Case& q, Ruling ruling, const Facts& facts) {
 }
 
 /// No time-out ends this wait: there is no number to go on from.
-Ruling for_snapshot(const Case& q, Ruling ruling) {
+Ruling for_snapshot(const Case& q, Ruling&& ruling) {
   ruling.waits_for = q.claim.key;
   ruling.flags.lacks_snapshot = true;
   return with(std::move(ruling), Verdict::waiting, Reason::after);
 }
 
-Ruling from_old_run(Ruling ruling) {
+Ruling from_old_run(Ruling&& ruling) {
   if (ruling.flags.may_be_late) return run(std::move(ruling), Effect::history, Reason::late);
   ruling.detail = of_old_run;
   return with(std::move(ruling), Verdict::parked, Reason::late);
@@ -105,7 +105,7 @@ Numbers numbers_of(const Claim& claim) {
   return {first, claim.through.value_or(first)};
 }
 
-Ruling by_sequence(const Case& q, Ruling ruling, const Facts& facts) {
+Ruling by_sequence(const Case& q, Ruling&& ruling, const Facts& facts) {
   using Fate = Turn::Fate;
   const Turn& turn = facts.turn;
   if (ruling.flags.of_old_run) return from_old_run(std::move(ruling));

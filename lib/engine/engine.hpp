@@ -79,8 +79,10 @@ struct Engine {
   std::deque<Work> queue{};
   std::vector<std::string> sequences_to_follow{};  ///< In which numbers were given up.
   std::vector<RepeatedNumber> repeated_numbers{};  ///< Each may show a restart.
-  std::vector<std::string> keys_to_erase{};  ///< Erased once the queue is empty, as are these:
-  std::vector<Ordinal> events_to_erase{};
+  // What tombstones erase once the queue is empty: keys that they have just deleted, and events
+  // that have come under such a key since.
+  std::vector<std::string> erased_keys{};
+  std::vector<Ordinal> under_erased_keys{};
   std::uint64_t runs = 0;
   Run* run = nullptr;           ///< The handler that is running.
   std::exception_ptr broken{};  ///< What left the work half done. It can no longer commit.

@@ -106,8 +106,8 @@ std::int64_t erase_events(Engine& engine, std::vector<Ordinal> ordinals) {
 }
 
 void erase_for_tombstones(Engine& engine) {
-  std::vector<Ordinal> ordinals = std::exchange(engine.events_to_erase, {});
-  for (const std::string& key : std::exchange(engine.keys_to_erase, {})) {
+  std::vector<Ordinal> ordinals = std::exchange(engine.under_erased_keys, {});
+  for (const std::string& key : std::exchange(engine.erased_keys, {})) {
     std::ranges::copy(events_mentioning(engine, KeyRange::only(key)), std::back_inserter(ordinals));
   }
   if (!ordinals.empty()) erase_events(engine, std::move(ordinals));

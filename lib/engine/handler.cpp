@@ -98,10 +98,11 @@ bool is_in_doubt(Engine& engine, const std::optional<Error>& thrown) {
   throw Redo();
 }
 
-void grant(Engine& engine, Requests& asked) {
+void grant(Engine& engine, Run& run) {
+  Requests& asked = run.requests;
   Requests& granted = engine.write.requests;
   const auto add = [](auto& from, auto& to) { std::ranges::move(from, std::back_inserter(to)); };
-  for (std::string& topic : asked.notices) engine.write.notices.insert(std::move(topic));
+  for (std::string& topic : run.notices) engine.write.notices.insert(std::move(topic));
   add(asked.keys_to_erase, granted.keys_to_erase);
   add(asked.keys_to_forget, granted.keys_to_forget);
   add(asked.events_to_erase, granted.events_to_erase);
@@ -145,7 +146,7 @@ void run_handler(Engine& engine, Run& run) {
   for (db::InsertBuffer* buffer : storage.db.buffers()) buffer->leave_savepoint(!run.succeeded());
   if (run.succeeded()) {
     savepoint.keep();
-    grant(engine, run.requests);
+    grant(engine, run);
     return;
   }
   savepoint.undo();

@@ -29,6 +29,7 @@ struct Run {
   bool again = false;  ///< It has run before, and `replay_again` runs it now.
   bool has_run_sql = false;
   Requests requests{};
+  std::vector<std::string> notices{};
   std::vector<Move> moves{};  ///< Their waiters are woken only if it succeeds.
 
   [[nodiscard]] bool succeeded() const { return !error && !wait_for && !retry_in; }

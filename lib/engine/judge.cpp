@@ -9,7 +9,7 @@
 namespace inorder::engine {
 namespace {
 
-decide::Ruling outcome(Engine& engine, Run& run, decide::Ruling ruling, bool expired) {
+decide::Ruling outcome(Engine& engine, Run& run, decide::Ruling&& ruling, bool expired) {
   const decide::Case& question = run.question;
   if (run.error)
     return decide::after_failure(question, std::move(ruling), std::move(run.error->message),

@@ -118,7 +118,7 @@ void drain(Engine& engine) {
     }
     erase_for_tombstones(engine);
   } while (!engine.sequences_to_follow.empty() || !engine.queue.empty());
-  assert(engine.repeated_numbers.empty() && engine.keys_to_erase.empty());
+  assert(engine.repeated_numbers.empty() && engine.erased_keys.empty());
 }
 
 }  // namespace inorder::engine

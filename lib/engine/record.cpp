@@ -59,7 +59,7 @@ void erase_if_deleted(Engine& engine, Ordinal ordinal, const Claim& claim) {
     return watermark && watermark->kind == Effect::erased;
   };
   if (erases(claim.key) || std::ranges::any_of(claim.after, erases))
-    engine.events_to_erase.push_back(ordinal);
+    engine.under_erased_keys.push_back(ordinal);
 }
 
 void tell_receipt(Engine& engine, Ordinal ordinal, RuleId rule, const Claim& claim,

@@ -66,7 +66,7 @@ bool Writer::advance(std::string_view key, const Version& version) {
 
 void Writer::notify(std::string topic) {
   if (engine::Run* run = context_.engine->run) {
-    run->requests.notices.push_back(std::move(topic));
+    run->notices.push_back(std::move(topic));
   } else {
     context_.engine->write.notices.insert(std::move(topic));
   }

@@ -46,7 +46,7 @@ void wake(Engine& engine, const storage::PendingRef& ref, Cause cause) {
 void wake_waiters(Engine& engine, std::string_view key, const StoredWatermark& watermark,
                   bool was_set) {
   storage::PendingTable& pending = engine.storage.pending;
-  if (watermark.kind == Effect::erased) engine.keys_to_erase.emplace_back(key);
+  if (watermark.kind == Effect::erased) engine.erased_keys.emplace_back(key);
   if (!pending.any()) return;
 
   if (watermark.deleted()) {

@@ -10,9 +10,8 @@
 
 namespace inorder::engine {
 
-/// What the app asks of a write, beyond SQL. A handler's requests count only if it succeeds.
+/// What handlers ask to have erased or forgotten. It counts only if they succeed.
 struct Requests {
-  std::vector<std::string> notices{};
   std::vector<KeyRange> keys_to_erase{};
   std::vector<KeyRange> keys_to_forget{};
   std::vector<Ordinal> events_to_erase{};
