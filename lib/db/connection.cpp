@@ -7,7 +7,6 @@
 
 #include "db/errors.hpp"
 #include "db/gathering_vfs.hpp"
-#include "db/insert_buffer.hpp"
 #include "db/settings.hpp"
 #include "db/wal.hpp"
 
@@ -98,10 +97,10 @@ void Connection::rethrow_fault() {
 }
 
 Statement Connection::prepare(std::string_view sql, Author author) {
-  guard_.seen.buffered_tables = false;
+  guard_.seen.buffered_tables = 0;
   const bool was_seen = guard_.seen.our_tables;
   Statement statement = compile(sql, author);
-  if (guard_.seen.buffered_tables || guard_.seen.our_tables) write_buffers();
+  write_buffers(guard_.seen.our_tables ? all_tables : guard_.seen.buffered_tables);
   guard_.seen.our_tables = was_seen;
   return statement;
 }
@@ -135,7 +134,7 @@ const Connection::Kept& Connection::kept(Sql sql) {
       ++slot;
       continue;
     }
-    guard_.seen.buffered_tables = false;
+    guard_.seen.buffered_tables = 0;
     our_statements_[slot] = {compile(sql.text, Author::library), guard_.seen.buffered_tables,
                              sql.text};
   }
@@ -150,7 +149,7 @@ Rows Connection::run_kept(const Kept& kept, std::span<const Parameter> parameter
 
 Rows Connection::ours(Sql sql, std::span<const Parameter> parameters, bool copy) {
   const Kept& statement = kept(sql);
-  if (statement.needs_buffers) write_buffers();
+  if (statement.needs_buffers != 0) write_buffers(statement.needs_buffers);
   return run_kept(statement, parameters, copy);
 }
 
@@ -160,7 +159,7 @@ Rows Connection::query_for_app(std::string_view sql, std::span<const Parameter> 
     const bool was_seen = std::exchange(guard_.seen.our_tables, false);
     Result<Statement> statement = attempt([&] { return compile(sql, Author::handler); });
     const bool needs_buffers = std::exchange(guard_.seen.our_tables, was_seen);
-    return Kept{std::move(statement).value(), needs_buffers};
+    return Kept{std::move(statement).value(), needs_buffers ? all_tables : Tables()};
   };
   auto found = app_statements_.find(sql);
   if (found == app_statements_.end()) {
@@ -170,14 +169,16 @@ Rows Connection::query_for_app(std::string_view sql, std::span<const Parameter> 
     }
     found = app_statements_.emplace(sql, compile_for_app()).first;
   }
-  if (found->second.needs_buffers) write_buffers();
+  if (found->second.needs_buffers != 0) write_buffers();
   sqlite3_stmt* statement = found->second.statement.get();
   Statement own = sqlite3_stmt_busy(statement) != 0 ? compile_for_app().statement : nullptr;
   return {*this, Author::handler, statement, std::move(own), parameters, false};
 }
 
-void Connection::write_buffers() {
-  for (InsertBuffer* buffer : buffers_) buffer->write();
+void Connection::write_buffers(Tables tables) {
+  for (Buffer* buffer : buffers_) {
+    if (buffer->is_for(tables)) buffer->write();
+  }
 }
 
 bool Connection::missed_buffered_rows() {

@@ -32,8 +32,6 @@ struct Sql {
   const char* text;
 };
 
-class InsertBuffer;
-
 /// One SQLite connection with its prepared statements, for one thread at a time. Whatever fails
 /// throws `Exception`.
 class Connection {
@@ -52,9 +50,11 @@ class Connection {
     return ours(sql, std::array<Parameter, sizeof...(Args)>{Parameter(args)...}, true);
   }
 
-  /// Like `query`, for a row that is known not to be waiting in a buffer.
-  Rows query_written(Sql sql, std::int64_t rowid) {
-    return run_kept(kept(sql), std::array{Parameter(rowid)}, false);
+  /// Like `query`, but blind to the rows that wait in buffers. The parameters' text must outlive
+  /// the result.
+  template <class... Args>
+  Rows query_written(Sql sql, const Args&... args) {
+    return run_kept(kept(sql), std::array<Parameter, sizeof...(Args)>{Parameter(args)...}, false);
   }
 
   /// Returns how many rows it changed, if it is a statement that changes rows.
@@ -83,10 +83,10 @@ class Connection {
   SQLite::Database& lend();
   [[nodiscard]] bool was_lent() const { return was_lent_; }
 
-  [[nodiscard]] std::span<InsertBuffer* const> buffers() const { return buffers_; }
+  [[nodiscard]] std::span<Buffer* const> buffers() const { return buffers_; }
   /// It is called before each statement that the guard saw use a buffered table, so nobody can tell
   /// that rows were waiting.
-  void write_buffers();
+  void write_buffers(Tables tables = all_tables);
   /// False once the app can run statements that do not pass through here.
   [[nodiscard]] bool may_buffer() const {
     return !was_lent_ && !has_hidden_reads_ && !guard_.seen.our_tables_in_setup;
@@ -141,10 +141,11 @@ class Connection {
  private:
   struct Kept {
     Statement statement;
-    bool needs_buffers = false;
+    Tables needs_buffers = 0;
     const char* sql = nullptr;  ///< If it is ours.
   };
 
+  friend class Buffer;
   friend class InsertBuffer;
 
   Statement compile(std::string_view sql, Author author);
@@ -167,7 +168,7 @@ class Connection {
   TextMap<Kept> app_statements_;
   std::optional<Error> fault_;
   std::int64_t cache_bytes_ = 0;
-  std::vector<InsertBuffer*> buffers_;
+  std::vector<Buffer*> buffers_;
 
   bool has_hidden_reads_ = false;
   bool was_lent_ = false;

@@ -121,7 +121,7 @@ int Guard::refuse(const char* why) {
 int Guard::authorize(int action, const char* first, const char* second, const char* database) {
   was_asked_ = true;
   if (author_ == Author::library) {
-    seen.buffered_tables |= is_ours(first) && is_one_of(first, {"inorder_log", "inorder_journal"});
+    if (is_ours(first)) seen.buffered_tables |= buffered(first);
     return SQLITE_OK;
   }
   if (author_ == Author::setup) {

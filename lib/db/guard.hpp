@@ -8,6 +8,7 @@
 #include <string>
 #include <utility>
 
+#include "db/buffer.hpp"
 #include "inorder/event.hpp"
 
 struct sqlite3;
@@ -26,8 +27,8 @@ enum class Author : std::uint8_t {
 /// What the app's SQL has been seen to do. SQLite tells when a statement is prepared, and not when
 /// it runs, so a flag stays set until whoever uses it clears it.
 struct Seen {
-  bool our_tables = false;  ///< It reads them, or uses a savepoint that may enclose our writes.
-  bool buffered_tables = false;  ///< Of our own SQL: it uses the log or the journal.
+  bool our_tables = false;     ///< It reads them, or uses a savepoint that may enclose our writes.
+  Tables buffered_tables = 0;  ///< Those that our own SQL uses.
   bool our_tables_in_setup = false;
   bool savepoints = false;
   bool rollback_to = false;

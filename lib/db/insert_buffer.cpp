@@ -26,13 +26,6 @@ bool is_same_constant(const Parameter& a, const Parameter& b) {
 
 }  // namespace
 
-InsertBuffer::InsertBuffer(Connection& db, std::string table, std::size_t columns)
-    : db_(db), table_(std::move(table)), columns_(columns) {
-  db.buffers_.push_back(this);
-}
-
-InsertBuffer::~InsertBuffer() { std::erase(db_.buffers_, this); }
-
 std::string_view InsertBuffer::copy(std::string_view bytes) {
   if (texts_.empty() || texts_.back().capacity() - texts_.back().size() < bytes.size()) {
     texts_.emplace_back().reserve(std::max(block_bytes, bytes.size()));
@@ -62,7 +55,7 @@ void InsertBuffer::insert(std::size_t size, std::span<const Parameter> cells) {
   if (!statement) {
     std::string row = "(?";
     for (std::size_t column = 1; column < columns_; ++column) row += ",?";
-    std::string sql = "INSERT OR FAIL INTO " + table_ + " VALUES " + (row += ')');
+    std::string sql = std::string("INSERT OR FAIL INTO ") + name_ + " VALUES " + (row += ')');
     for (std::size_t count = 1; count < statement_rows[size]; ++count) (sql += ',') += row;
     bound.resize(cells.size());
     statement = db_.compile(sql, Author::library);
@@ -77,18 +70,14 @@ void InsertBuffer::insert(std::size_t size, std::span<const Parameter> cells) {
   Rows(db_, statement.get()).finish();
 }
 
-void InsertBuffer::write() {
-  if (unwritten() == 0) return;
-  db_.require_transaction();
-  // A handler may be about to ask for the rowid of its own insert.
-  const sqlite3_int64 apps_rowid = sqlite3_last_insert_rowid(db_.handle());
+void InsertBuffer::write_rows() {
   for (std::size_t size = 0; size < statement_rows.size(); ++size) {
     for (const std::size_t count = statement_rows[size]; rows() - written_ >= count;
          written_ += count) {
       insert(size, std::span(cells_).subspan(written_ * columns_, count * columns_));
     }
   }
-  sqlite3_set_last_insert_rowid(db_.handle(), apps_rowid);
+
   if (!rows_before_savepoint_) clear();
 }
 

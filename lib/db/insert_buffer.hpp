@@ -14,15 +14,11 @@
 namespace inorder::db {
 
 /// Gathers the rows that are appended to one table, since SQLite inserts many in one statement
-/// much faster than one in each. The connection has them written before any statement that could
-/// see the table: see `Connection::write_buffers`.
-class InsertBuffer {
+/// much faster than one in each.
+class InsertBuffer final : public Buffer {
  public:
-  InsertBuffer(Connection& db, std::string table, std::size_t columns);
-  InsertBuffer(const InsertBuffer&) = delete;
-  InsertBuffer& operator=(const InsertBuffer&) = delete;
-
-  ~InsertBuffer();
+  InsertBuffer(Connection& db, const char* table, std::size_t columns)
+      : Buffer(db, table), name_(table), columns_(columns) {}
 
   template <class... Cells>
   void add(const Cells&... row) {
@@ -36,13 +32,10 @@ class InsertBuffer {
   [[nodiscard]] std::int64_t unwritten() const {
     return static_cast<std::int64_t>(rows() - written_);
   }
-  void write();
 
-  /// A savepoint begins. Rows that are written inside it are kept here, in case it is rolled back.
-  void enter_savepoint();
-  void leave_savepoint(bool rolled_back);
-  /// The transaction has ended.
-  void clear();
+  void enter_savepoint() override;
+  void leave_savepoint(bool rolled_back) override;
+  void clear() override;
 
  private:
   static constexpr std::array<std::size_t, 3> statement_rows{32, 4, 1};
@@ -53,12 +46,13 @@ class InsertBuffer {
   };
 
   [[nodiscard]] std::size_t rows() const { return cells_.size() / columns_; }
+  [[nodiscard]] bool has_unwritten() const override { return unwritten() != 0; }
+  void write_rows() override;
   void keep_last_row();
   std::string_view copy(std::string_view bytes);
   void insert(std::size_t size, std::span<const Parameter> cells);
 
-  Connection& db_;
-  std::string table_;
+  const char* name_;
   std::size_t columns_;
   std::array<Insert, statement_rows.size()> inserts_;
 

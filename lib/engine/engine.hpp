@@ -30,6 +30,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "engine/context.hpp"
 #include "engine/fatal_runs.hpp"
 #include "engine/receipt_builder.hpp"
@@ -77,6 +78,8 @@ struct Engine {
 
   ReceiptBuilder receipt{};
   std::deque<Work> queue{};
+  /// Some of the small events that began to wait in this write, so that they need not be read back.
+  std::map<Ordinal, Logged> waiting_events{};
   std::vector<std::string> sequences_to_follow{};  ///< In which numbers were given up.
   std::vector<RepeatedNumber> repeated_numbers{};  ///< Each may show a restart.
   // What tombstones erase once the queue is empty: keys that they have just deleted, and events

@@ -94,6 +94,7 @@ std::int64_t erase_events(Engine& engine, std::vector<Ordinal> ordinals) {
   if (ordinals.empty()) return 0;
   note_erased(engine, ordinals);
   storage.log.blank(ordinals);
+  engine.waiting_events.clear();
   storage.details.remove(ordinals);  // An error may quote the payload.
   for (const Ordinal ordinal : ordinals) {
     storage.journal.clear_details(ordinal);

@@ -128,7 +128,7 @@ void run_handler(Engine& engine, Run& run) {
   const Step last_step = storage.journal.last();
   const std::int64_t changes = storage.db.total_changes();
   db::Savepoint savepoint(storage.db, fatal.needs_savepoints);
-  for (db::InsertBuffer* buffer : storage.db.buffers()) buffer->enter_savepoint();
+  for (db::Buffer* buffer : storage.db.buffers()) buffer->enter_savepoint();
   const std::optional<Error> thrown = call(engine, run);
   if (engine.broken) std::rethrow_exception(engine.broken);
   const bool in_doubt = is_in_doubt(engine, thrown);
@@ -143,7 +143,7 @@ void run_handler(Engine& engine, Run& run) {
     fatal.needs_savepoints = true;
     throw Redo();
   }
-  for (db::InsertBuffer* buffer : storage.db.buffers()) buffer->leave_savepoint(!run.succeeded());
+  for (db::Buffer* buffer : storage.db.buffers()) buffer->leave_savepoint(!run.succeeded());
   if (run.succeeded()) {
     savepoint.keep();
     grant(engine, run);

@@ -42,6 +42,15 @@ void park_invalid(Engine& engine, const Subject& subject, Reading& reading, cons
          before);
 }
 
+void keep_at_hand(Engine& engine, const Subject& subject) {
+  constexpr std::size_t most_events = 1024;
+  constexpr std::size_t longest_payload = 2048;
+  if (subject.event.payload.size() > longest_payload || !subject.event.meta.empty()) return;
+  std::map<Ordinal, Logged>& events = engine.waiting_events;
+  if (events.size() >= most_events) events.erase(events.begin());
+  events.try_emplace(subject.ordinal, Logged{subject.event, subject.ordinal, subject.received_at});
+}
+
 }  // namespace
 
 void judge(Engine& engine, const Subject& subject, Reading& reading, const Pending* before,
@@ -79,6 +88,7 @@ void judge(Engine& engine, const Subject& subject, Reading& reading, const Pendi
     claim.after.push_back(question.before.waits_for);
   }
   if (ruling.verdict != Verdict::applied) run.moves.clear();
+  if (ruling.verdict == Verdict::waiting) keep_at_hand(engine, subject);
   record(engine, subject.ordinal, rule.id, claim, ruling, before, run.moves);
 }
 

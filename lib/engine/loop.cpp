@@ -58,7 +58,9 @@ void reconsider(Engine& engine, Pending pending, Cause cause) {
   }
   if (cause == Cause::released) pending.flags.released = true;
 
-  const storage::LogEntry entry = engine.storage.log.at(pending.ordinal);
+  auto at_hand = engine.waiting_events.extract(pending.ordinal);
+  const Logged entry =
+      at_hand ? std::move(at_hand.mapped()) : engine.storage.log.at(pending.ordinal);
   const Subject subject{entry, entry.ordinal, entry.received_at, *engine.rules.find(pending.rule)};
   // Only an invalid one can share its key, so the others need not be set against earlier rules.
   Reading reading = pending.reason == Reason::invalid ? read_alone(engine, subject)

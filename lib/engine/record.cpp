@@ -28,7 +28,7 @@ void keep_pending(Engine& engine, Pending pending, const Claim& claim, const Pen
     pending.first_start = before->first_start;
   pending.deferred_at = before != nullptr ? before->deferred_at : engine.now;
   if (before != nullptr) {
-    table.replace(pending);
+    table.replace(*before, pending);
   } else {
     table.insert(pending);
   }

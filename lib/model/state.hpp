@@ -79,6 +79,9 @@ struct Flags {
   bool lacks_snapshot = false;  ///< It waits for its own key, which a snapshot will set.
   bool of_old_run = false;      ///< Its number belongs to a run of its sequence that has ended.
   bool of_new_run = false;      ///< A conflict of ids that a restart may have resolved.
+
+  /// True of the few that a move of their own key may concern.
+  [[nodiscard]] bool is_watching() const { return timed_out || is_ahead || stalls_window; }
 };
 
 /// One rule's verdict on one event.

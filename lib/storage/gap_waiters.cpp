@@ -9,7 +9,7 @@
 namespace inorder::storage {
 namespace {
 
-constexpr std::size_t most_waiters_a_key = 8;
+constexpr std::size_t most_waiters_a_key = 16;
 constexpr std::size_t most_waiter_bytes = std::size_t{4} << 20;
 constexpr std::size_t bytes_beside_a_key = 96;
 
@@ -20,31 +20,35 @@ bool is_before(const GapWaiter& a, const GapWaiter& b) {
 
 }  // namespace
 
+void GapWaiters::load(std::string_view key, Lowest& known) {
+  auto& [waiters, is_all] = known;
+  const std::size_t room = waiters.capacity();
+  for (db::Rows rows =
+           db_.query_written("SELECT coalesce(range_from, version), first, ordinal, rule, place"
+                             " FROM inorder_pending_rows WHERE key = ? AND reason =" REASON_GAP
+                             "AND place >= x'' ORDER BY place, ordinal, rule",
+                             key);
+       waiters.size() < most_waiters_a_key && rows.next();) {
+    waiters.push_back({rows.integer(0),
+                       rows.integer(1),
+                       {rows.integer(2), rows.integer(3), Reason::gap},
+                       std::string(rows.text(4))});
+  }
+  is_all = waiters.size() < most_waiters_a_key;
+  bytes_ += (waiters.capacity() - room) * sizeof(GapWaiter);
+  unwritten_.each_awaiting(key, [&](const Pending& pending) { added(pending); });
+}
+
 std::optional<GapWaiter> GapWaiters::lowest(std::string_view key) {
   if (bytes_ > most_waiter_bytes) forget();
-  auto known = known_.find(key);
-  if (known == known_.end()) {
-    known = known_.try_emplace(std::string(key)).first;
+  auto found = known_.find(key);
+  if (found == known_.end()) {
+    found = known_.try_emplace(std::string(key)).first;
     bytes_ += key.size() + bytes_beside_a_key;
   }
-  auto& [waiters, is_all] = known->second;
-  if (waiters.empty() && !is_all) {
-    const std::size_t room = waiters.capacity();
-    for (db::Rows rows =
-             db_.query("SELECT coalesce(range_from, version), first, ordinal, rule, place"
-                       " FROM inorder_pending_rows WHERE key = ? AND reason =" REASON_GAP
-                       "AND place >= x'' ORDER BY place, ordinal, rule",
-                       key);
-         waiters.size() < most_waiters_a_key && rows.next();) {
-      waiters.push_back({rows.integer(0),
-                         rows.integer(1),
-                         {rows.integer(2), rows.integer(3), Reason::gap},
-                         std::string(rows.text(4))});
-    }
-    is_all = waiters.size() < most_waiters_a_key;
-    bytes_ += (waiters.capacity() - room) * sizeof(GapWaiter);
-  }
-  return waiters.empty() ? std::nullopt : std::optional(waiters.front());
+  Lowest& known = found->second;
+  if (known.waiters.empty() && !known.is_all) load(key, known);
+  return known.waiters.empty() ? std::nullopt : std::optional(known.waiters.front());
 }
 
 void GapWaiters::added(const Pending& pending) {
@@ -72,13 +76,6 @@ void GapWaiters::removed(std::string_view key, Ordinal ordinal, RuleId rule) {
       return each.ref.ordinal == ordinal && each.ref.rule == rule;
     });
   }
-}
-
-void GapWaiters::replacing(Ordinal ordinal, RuleId rule) {
-  if (bytes_ == 0) return;
-  db::Rows row = db_.query("SELECT key FROM inorder_pending_rows WHERE ordinal = ? AND rule = ?",
-                           ordinal, rule);
-  if (row.next()) removed(row.text(0), ordinal, rule);
 }
 
 void GapWaiters::forget() {

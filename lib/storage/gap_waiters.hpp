@@ -7,6 +7,7 @@
 
 #include "db/connection.hpp"
 #include "model/state.hpp"
+#include "storage/new_waiters.hpp"
 #include "text/text.hpp"
 
 namespace inorder::storage {
@@ -29,14 +30,12 @@ struct GapWaiter {
 /// that runs asks who is next. The table of pending verdicts tells it of each change.
 class GapWaiters {
  public:
-  explicit GapWaiters(db::Connection& db) : db_(db) {}
+  GapWaiters(db::Connection& db, NewWaiters& unwritten) : db_(db), unwritten_(unwritten) {}
 
   std::optional<GapWaiter> lowest(std::string_view key);
 
   void added(const Pending& pending);
   void removed(std::string_view key, Ordinal ordinal, RuleId rule);
-  /// Call it before a row is written over, since it may move to another key.
-  void replacing(Ordinal ordinal, RuleId rule);
   void forget();
 
  private:
@@ -45,7 +44,10 @@ class GapWaiters {
     bool is_all = false;
   };
 
+  void load(std::string_view key, Lowest& known);
+
   db::Connection& db_;
+  NewWaiters& unwritten_;
   TextMap<Lowest> known_;
   std::size_t bytes_ = 0;
 };

@@ -22,6 +22,7 @@
 #define FROM_WATCHING \
   " FROM inorder_pending_rows INDEXED BY inorder_pending_watching WHERE flags &" FLAGS_WATCHING
 #define ASKING " INDEXED BY inorder_pending_asking "
+#define WHERE_ANSWERED "WHERE waits_for = ? AND until_bytes <= ? AND flags &" FLAG_ASKED_TO_WAIT
 #define FIRST_NUMBER " coalesce(range_from, version) "
 
 namespace inorder::storage {
@@ -59,6 +60,10 @@ Pending read_pending(const db::Rows& row) {
   return pending;
 }
 
+PendingRef ref_of(const Pending& pending) {
+  return {pending.ordinal, pending.rule, pending.reason};
+}
+
 void visit_all(db::Rows&& rows, const PendingTable::Visit& visit) {
   while (rows.next()) visit(read_ref(rows));
 }
@@ -68,6 +73,12 @@ void visit_all(db::Rows&& rows, const PendingTable::Visit& visit) {
 PendingRef read_ref(const db::Rows& row) {
   return {row.integer(0), row.integer(1), read_reason(row, 2)};
 }
+
+PendingTable::PendingTable(db::Connection& db, State& state, Details& details)
+    : db_(db),
+      state_(state),
+      details_(details),
+      unwritten_(db, [this](const Pending& pending) { write(pending); }) {}
 
 void PendingTable::begin() {
   for (std::optional<bool>* maybe : {&maybe_any_, &maybe_asking_, &maybe_watching_}) {
@@ -81,10 +92,12 @@ void PendingTable::forget() {
   at_gaps_.forget();
 }
 
-bool PendingTable::any() {
-  if (!maybe_any_) maybe_any_ = db_.number("SELECT 1 FROM inorder_pending_rows").has_value();
+bool PendingTable::any_written() {
+  if (!maybe_any_) maybe_any_ = db_.query_written("SELECT 1 FROM inorder_pending_rows").next();
   return *maybe_any_;
 }
+
+bool PendingTable::any() { return unwritten_.any() || any_written(); }
 
 bool PendingTable::has_window() {
   return db_.number("SELECT 1 FROM inorder_pending_rows WHERE reason = +?", Reason::window)
@@ -92,8 +105,9 @@ bool PendingTable::has_window() {
 }
 
 std::optional<Pending> PendingTable::find(Ordinal ordinal, RuleId rule) {
-  if (!any()) return std::nullopt;
-  db::Rows row = db_.query(SELECT_PENDING "WHERE ordinal = ? AND rule = ?", ordinal, rule);
+  if (const Pending* waiter = unwritten_.find(ordinal, rule)) return *waiter;
+  if (!any_written()) return std::nullopt;
+  db::Rows row = db_.query_written(SELECT_PENDING "WHERE ordinal = ? AND rule = ?", ordinal, rule);
   return row.next() ? std::optional(read_pending(row)) : std::nullopt;
 }
 
@@ -110,39 +124,49 @@ std::vector<Pending> PendingTable::of_event(Ordinal ordinal) {
   return found;
 }
 
-void PendingTable::write(db::Sql sql, const Pending& p) {
-  assert(is_pending(p.verdict) && p.reason != Reason::none);
+void PendingTable::write(const Pending& p) {
   maybe_any_ = true;
   if (p.flags.asked_to_wait) maybe_asking_ = true;
-  if (p.flags.timed_out || p.flags.is_ahead || p.flags.stalls_window) maybe_watching_ = true;
+  if (p.flags.is_watching()) maybe_watching_ = true;
   if (p.place_quotes_payload) state_.pending_has_strays = 1;
 
-  at_gaps_.added(p);
   const VersionColumns version(p.version);
   const VersionColumns until(p.waits_until);
   const bool ends_a_wait =
       !p.woken && (p.verdict == Verdict::waiting || p.reason == Reason::window);
   const std::optional<Time> due_at = p.woken ? woken_at : p.deadline;
-  db_.run(sql, p.ordinal, p.rule, p.verdict, p.reason, or_null(p.key), version.shown,
-          p.place.empty() ? Parameter() : Blob{p.place}, p.first, or_null(p.waits_for),
-          p.waits_for.empty() ? Parameter() : p.need, or_null(p.beaten_by), p.deferred_at,
-          p.started_at, p.deadline, ends_a_wait ? std::nullopt : due_at, or_null(p.lateness),
-          p.attempts, bits_of(p.flags), details_.put(p.ordinal, p.detail), version.sorted,
-          ends_a_wait ? due_at : std::nullopt, p.first_start, p.range_from,
-          Blob{p.waits_until.bytes()}, until.shown, until.sorted);
+  db_.query_written("INSERT OR FAIL" INTO_PENDING, p.ordinal, p.rule, p.verdict, p.reason,
+                    or_null(p.key), version.shown, p.place.empty() ? Parameter() : Blob{p.place},
+                    p.first, or_null(p.waits_for), p.waits_for.empty() ? Parameter() : p.need,
+                    or_null(p.beaten_by), p.deferred_at, p.started_at, p.deadline,
+                    ends_a_wait ? std::nullopt : due_at, or_null(p.lateness), p.attempts,
+                    bits_of(p.flags), details_.put(p.ordinal, p.detail), version.sorted,
+                    ends_a_wait ? due_at : std::nullopt, p.first_start, p.range_from,
+                    Blob{p.waits_until.bytes()}, until.shown, until.sorted)
+      .finish();
 }
 
-void PendingTable::insert(const Pending& pending) { write("INSERT OR FAIL" INTO_PENDING, pending); }
+void PendingTable::insert(const Pending& pending) {
+  assert(is_pending(pending.verdict) && pending.reason != Reason::none);
+  if (!unwritten_.add(pending)) write(pending);
+  at_gaps_.added(pending);
+}
 
-void PendingTable::replace(const Pending& pending) {
-  at_gaps_.replacing(pending.ordinal, pending.rule);
-  write("REPLACE" INTO_PENDING, pending);
+void PendingTable::remove_row(const Pending& pending) {
+  at_gaps_.removed(pending.key, pending.ordinal, pending.rule);
+  if (unwritten_.remove(pending.ordinal, pending.rule)) return;
+  db_.query_written("DELETE FROM inorder_pending_rows WHERE ordinal = ? AND rule = ?",
+                    pending.ordinal, pending.rule)
+      .finish();
+}
+
+void PendingTable::replace(const Pending& before, const Pending& pending) {
+  remove_row(before);
+  insert(pending);
 }
 
 void PendingTable::remove(const Pending& pending) {
-  at_gaps_.removed(pending.key, pending.ordinal, pending.rule);
-  db_.run("DELETE FROM inorder_pending_rows WHERE ordinal = ? AND rule = ?", pending.ordinal,
-          pending.rule);
+  remove_row(pending);
   if (pending.flags.lists_needs) list_needs(pending.ordinal, pending.rule, {});
 }
 
@@ -182,29 +206,43 @@ void PendingTable::mark_waiters_woken(RuleId rule) {
       woken_at, rule);
 }
 
+template <class Act>
+void PendingTable::each_new_waiter(std::string_view key, const Version& reached, const Act& act) {
+  unwritten_.each_awaiting(key, [&](Pending& waiter) {
+    if (waiter.waits_for == key && waiter.waits_until <= reached) act(waiter);
+  });
+}
+
 void PendingTable::each_waiter(std::string_view key, const Version& reached, const Visit& visit) {
-  if (!any()) return;
-  visit_all(db_.query(SELECT_REF "WHERE waits_for = ? AND until_bytes <= ? ORDER BY ordinal, rule",
-                      key, Blob{reached.bytes()}),
-            visit);
+  if (any_written()) {
+    visit_all(db_.query_written(SELECT_REF "WHERE waits_for = ? AND until_bytes <= ?", key,
+                                Blob{reached.bytes()}),
+              visit);
+  }
+  each_new_waiter(key, reached, [&](const Pending& waiter) { visit(ref_of(waiter)); });
 }
 
 void PendingTable::take_askers(std::string_view key, const Version& reached, const Visit& visit) {
-  if (!any()) return;
+  each_new_waiter(key, reached, [&](Pending& waiter) {
+    if (std::exchange(waiter.flags.asked_to_wait, false)) visit(ref_of(waiter));
+  });
+  if (!any_written()) return;
   if (!maybe_asking_) {
-    maybe_asking_ =
-        db_.number("SELECT 1 FROM inorder_pending_rows" ASKING "WHERE flags &" FLAG_ASKED_TO_WAIT)
-            .has_value();
+    maybe_asking_ = db_.query_written("SELECT 1 FROM inorder_pending_rows" ASKING
+                                      "WHERE flags &" FLAG_ASKED_TO_WAIT)
+                        .next();
   }
   if (!*maybe_asking_) return;
-  visit_all(db_.query(SELECT_REF ASKING
-                      "WHERE waits_for = ? AND until_bytes <= ? AND flags &" FLAG_ASKED_TO_WAIT
-                      "ORDER BY ordinal, rule",
-                      key, Blob{reached.bytes()}),
-            visit);
-  db_.run("UPDATE inorder_pending_rows" ASKING "SET flags = flags & ~" FLAG_ASKED_TO_WAIT
-          "WHERE waits_for = ? AND until_bytes <= ? AND flags &" FLAG_ASKED_TO_WAIT,
-          key, Blob{reached.bytes()});
+  const Blob bytes{reached.bytes()};
+  bool has_found = false;
+  for (db::Rows rows = db_.query_written(SELECT_REF ASKING WHERE_ANSWERED, key, bytes); rows.next();
+       has_found = true)
+    visit(read_ref(rows));
+  if (!has_found) return;
+  db_.query_written("UPDATE inorder_pending_rows" ASKING
+                    "SET flags = flags & ~" FLAG_ASKED_TO_WAIT WHERE_ANSWERED,
+                    key, bytes)
+      .finish();
 }
 
 void PendingTable::each_mentioning(const KeyRange& keys, const Visit& visit) {
@@ -279,8 +317,8 @@ std::optional<GapWaiter> PendingTable::lowest_waiter(std::string_view key) {
 }
 
 bool PendingTable::any_watching() {
-  if (!any()) return false;
-  if (!maybe_watching_) maybe_watching_ = db_.number("SELECT 1" FROM_WATCHING).has_value();
+  if (!any_written()) return false;
+  if (!maybe_watching_) maybe_watching_ = db_.query_written("SELECT 1" FROM_WATCHING).next();
   return *maybe_watching_;
 }
 

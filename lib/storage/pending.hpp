@@ -25,8 +25,7 @@ class PendingTable {
   /// It must not change the table.
   using Visit = std::function<void(const PendingRef&)>;
 
-  PendingTable(db::Connection& db, State& state, Details& details)
-      : db_(db), state_(state), details_(details) {}
+  PendingTable(db::Connection& db, State& state, Details& details);
 
   /// Call it as each transaction begins.
   void begin();
@@ -46,7 +45,10 @@ class PendingTable {
   std::vector<Pending> of_event(Ordinal ordinal);
 
   void insert(const Pending& pending);
-  void replace(const Pending& pending);
+  /// `before` is how it is stored.
+  void replace(const Pending& before, const Pending& pending);
+  /// For a change that leaves its key as it is.
+  void replace(const Pending& pending) { replace(pending, pending); }
   void remove(const Pending& pending);
 
   void list_needs(Ordinal ordinal, RuleId rule, const std::vector<std::string>& keys);
@@ -59,20 +61,19 @@ class PendingTable {
   void mark_woken(Ordinal ordinal, RuleId rule);
   void mark_waiters_woken(RuleId rule);
 
-  // Each of these goes oldest first.
-
   /// Those that wait for a key, unless for a version above the one that it has reached.
   void each_waiter(std::string_view key, const Version& reached, const Visit& visit);
 
   /// Of those, the ones whose handlers asked to wait. They are not found here again.
   void take_askers(std::string_view key, const Version& reached, const Visit& visit);
 
-  /// Those with such a key or prerequisite.
+  /// Those with such a key or prerequisite, oldest first.
   void each_mentioning(const KeyRange& keys, const Visit& visit);
 
   /// Those with this key, in no order.
   void each_under(std::string_view key, const Visit& visit);
 
+  /// Oldest first.
   void each_matching(std::optional<Ordinal> ordinal, std::optional<RuleId> rule,
                      std::optional<Reason> reason, const Visit& visit);
 
@@ -111,15 +112,22 @@ class PendingTable {
   void overtake(std::string_view key, Time now);
 
  private:
-  void write(db::Sql sql, const Pending& pending);
+  bool any_written();
+  void remove_row(const Pending& pending);
+  void write(const Pending& pending);
+  template <class Act>
+  void each_new_waiter(std::string_view key, const Version& reached, const Act& act);
 
   db::Connection& db_;
   State& state_;
   Details& details_;
+  // Of the rows in the table.
   std::optional<bool> maybe_any_;
   std::optional<bool> maybe_asking_;
   std::optional<bool> maybe_watching_;
-  GapWaiters at_gaps_{db_};
+
+  NewWaiters unwritten_;
+  GapWaiters at_gaps_{db_, unwritten_};
 };
 
 }  // namespace inorder::storage

@@ -146,7 +146,7 @@ Snapshot::Snapshot(Storage& storage, db::Access access)
 Snapshot::~Snapshot() {
   if (committed_) return;
   storage_.forget();
-  for (db::InsertBuffer* buffer : storage_.db.buffers()) buffer->clear();
+  for (db::Buffer* buffer : storage_.db.buffers()) buffer->clear();
 }
 
 void Snapshot::commit() {
