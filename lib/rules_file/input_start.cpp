@@ -69,7 +69,8 @@ std::string_view why_not_text(std::string_view start) {
     if (start.starts_with(packed)) return "it is compressed: unpack it first";
   }
   constexpr std::size_t tar_magic_at = 257;
-  if (start.find('\0') < tar_magic_at && start.find("ustar", tar_magic_at) == tar_magic_at) {
+  if (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar") &&
+      start.find('\0') < tar_magic_at) {
     return "it is a tar archive: unpack it first";
   }
   if (start.starts_with("SQLite format 3")) return "it is an SQLite database, not text";
