@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "os/per_thread.hpp"
+
 namespace inorder::c {
 namespace {
 
@@ -22,8 +24,8 @@ int status_of(Code code) {
 }  // namespace
 
 Error& last_error() {
-  thread_local Error error;
-  return error;
+  thread_local os::PerThread<Error> error;
+  return error.get();
 }
 
 int keep_error() noexcept {

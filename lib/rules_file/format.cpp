@@ -7,6 +7,7 @@
 #include "expression.hpp"
 #include "inorder/key.hpp"
 #include "json.hpp"
+#include "os/per_thread.hpp"
 
 namespace inorder::rules_file {
 
@@ -17,7 +18,7 @@ std::atomic<std::uint64_t> formats_made{0};
 // A rule is handed only an `Event`, so what was parsed reaches it by way of its thread. Fields are
 // used only for an equal payload and the same format, so they can spare work but change no result.
 thread_local const Fields* being_ingested = nullptr;
-thread_local std::shared_ptr<Fields> last_parsed;
+thread_local os::PerThread<std::shared_ptr<Fields>> last_parsed;
 
 /// Its memory is used again, unless another owner may still look at it.
 Fields& unshared(std::shared_ptr<Fields>& fields) {
@@ -39,7 +40,8 @@ void build_name(const Template& from, const Fields& fields, std::string_view wha
 Format::Format() : serial(++formats_made) {}
 
 void Format::compute(const ComputedField& field, Fields& fields) const {
-  thread_local std::vector<Parameter> parameters;
+  thread_local os::PerThread<std::vector<Parameter>> kept;
+  std::vector<Parameter>& parameters = kept.get();
   std::string type_name;
   std::string text;
   Value value;
@@ -101,12 +103,13 @@ std::shared_ptr<const Fields> Format::fields_of(const Event& event) const {
   };
   // The piece outlives the call that ingests it, so this pointer need not own.
   if (fit(being_ingested)) return {std::shared_ptr<const Fields>(), being_ingested};
-  if (!fit(last_parsed.get())) {
-    Fields& fields = unshared(last_parsed);
+  std::shared_ptr<Fields>& last = last_parsed.get();
+  if (!fit(last.get())) {
+    Fields& fields = unshared(last);
     read_fields(event.payload, event.meta, fields);
     fields.payload = event.payload;
   }
-  return last_parsed;
+  return last;
 }
 
 }  // namespace inorder::rules_file
@@ -118,9 +121,9 @@ Result<Event> EventFormat::read(std::string_view json) const {
     rules_file::take(json, rules_file::byte_order_mark);
     // Left with this thread, the fields spare the rules a second parse if it ingests the event
     // next.
-    Piece piece{.fields = std::move(rules_file::last_parsed)};
+    Piece piece{.fields = std::move(rules_file::last_parsed.get())};
     format_->read(rules_file::trimmed(json), piece);
-    rules_file::last_parsed = std::move(piece.fields);
+    rules_file::last_parsed.get() = std::move(piece.fields);
     return std::move(piece.event);
   });
 }

@@ -11,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "os/per_thread.hpp"
 #include "text/text.hpp"
 
 namespace inorder::rules_file {
@@ -63,8 +64,8 @@ class Parser {
 };
 
 Parser& this_threads_parser() {
-  thread_local Parser parser;
-  return parser;
+  thread_local os::PerThread<Parser> parser;
+  return parser.get();
 }
 
 void minify(std::string_view json, std::string& minified) {

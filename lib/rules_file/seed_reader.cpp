@@ -7,6 +7,7 @@
 
 #include "expression.hpp"
 #include "json.hpp"
+#include "os/per_thread.hpp"
 #include "words.hpp"
 
 namespace inorder::rules_file {
@@ -107,7 +108,8 @@ void SeedReader::match(const std::vector<std::string>& columns) {
 
 SeededKey SeedReader::read(const Row& row, const std::vector<std::string>& columns) const {
   const Format& format = *rule_->format;
-  thread_local Fields fields;
+  thread_local os::PerThread<Fields> kept;
+  Fields& fields = kept.get();
   fields.clear();
   std::string spare;
   for (const auto& [slot, name] : plan_.columns) {

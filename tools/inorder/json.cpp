@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <utility>
 
+#include "os/per_thread.hpp"
 #include "text.hpp"
 
 namespace inorder::cli {
@@ -52,7 +53,8 @@ Json& Json::add(std::string_view name, std::string_view text) {
 
 Json& Json::add(std::string_view name, Time time) {
   // The events of one commit share their times, and `tail` prints millions.
-  thread_local std::pair<Time, std::string> last;
+  thread_local os::PerThread<std::pair<Time, std::string>> kept;
+  auto& last = kept.get();
   if (last.second.empty() || last.first != time) last = {time, json_string(rfc3339(time))};
   return raw(name, last.second);
 }
