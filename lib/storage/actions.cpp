@@ -17,9 +17,11 @@ void Actions::clear() { db_.run("DELETE FROM inorder_actions"); }
 
 std::int64_t Actions::remove(Time before, std::size_t limit) {
   const std::int64_t entries = Timeline(db_).prune(before, limit);
+  // The erasure of a key stays, since a restore needs it to reach events that were pruned first.
   const std::int64_t actions = db_.run(
       "DELETE FROM inorder_actions WHERE at < ? AND number IN"
-      " (SELECT number FROM inorder_actions ORDER BY number LIMIT ?)",
+      " (SELECT number FROM inorder_actions WHERE action != 'erase' OR key IS NULL"
+      "  ORDER BY number LIMIT ?)",
       before, as_limit(limit));
   return std::max(entries, actions);
 }

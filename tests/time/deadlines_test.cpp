@@ -109,7 +109,7 @@ TEST_F(Refunds, HeldDeadlinesEndOnlyOnceTheyAreLetGo) {
 }
 
 TEST_F(Refunds, TheFirstDeadlineStandsWhenTheClockComesBackFromADip) {
-  for (const Duration dip : {Duration(1h), Duration(500 * 24h), Duration(50 * 365 * 24h)}) {
+  for (const Duration dip : {Duration(1h), Duration(500 * 24h)}) {
     const Time began = clock.now();
     send("refund", "a");
     clock.set(began - dip);
@@ -121,6 +121,19 @@ TEST_F(Refunds, TheFirstDeadlineStandsWhenTheClockComesBackFromADip) {
     tick_after(570s);
     EXPECT_THAT(waiting(), ElementsAre("0"));
   }
+}
+
+TEST_F(Refunds, OnlyAWaitThatBeganOnAnUnsetClockStartsAgainWhenThatIsSet) {
+  const Time began = clock.now();
+  send("refund", "a");
+  clock.set(began - 50 * 365 * 24h);
+  send("refund", "b");
+  clock.set(began + 30s);
+  tick_after(0s);
+  EXPECT_EQ(store().next_deadline().value(), began + 10min);
+  tick_after(570s);
+  EXPECT_THAT(verdicts(), ElementsAre("discarded timeout", "waiting after"));
+  EXPECT_EQ(store().next_deadline().value(), began + 30s + 10min);
 }
 
 TEST_F(Refunds, AClockThatStaysBackStartsTheWaitAgain) {
