@@ -40,8 +40,10 @@ const char* clock_watching_vfs() {
 int bind_parameter(sqlite3_stmt* query, int index, const Parameter& parameter) {
   const auto* text = std::get_if<std::string_view>(&parameter.value);
   // SQLite copies a text for each function that reads it, unless it is told of the NUL.
-  if (text != nullptr && !text->empty() && text->find('\0') == std::string_view::npos)
+  if (text != nullptr && !text->empty() && text->find('\0') == std::string_view::npos) {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a NUL follows each parameter.
     return sqlite3_bind_text(query, index, text->data(), -1, SQLITE_STATIC);
+  }
   return db::bind(query, index, parameter, false);
 }
 
