@@ -29,6 +29,7 @@ INSERT INTO inorder_journal
   FROM inorder_steps s;
 DROP TABLE inorder_steps;
 CREATE INDEX inorder_journal_by_ordinal ON inorder_journal (ordinal) WHERE is_listed;
+CREATE INDEX inorder_journal_keyless ON inorder_journal (ordinal) WHERE rule = 0 AND verdict NOT NULL;
 
 CREATE VIEW inorder_event_steps AS
   -- Internal. The steps that belong to events, in a form that SQLite can search by ordinal.

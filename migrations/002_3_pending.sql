@@ -138,6 +138,12 @@ CREATE VIEW inorder_verdicts AS
   SELECT ordinal, rule, verdict, reason, key, detail, version, beaten_by, since, NULL
   FROM inorder_pending;
 
+CREATE VIEW inorder_keyless AS
+  -- The events that have a verdict as a whole, since no rule took them. Public.
+  SELECT ordinal FROM inorder_journal WHERE rule = 0 AND verdict NOT NULL
+  UNION ALL
+  SELECT ordinal FROM inorder_pending_rows WHERE rule = 0;
+
 CREATE VIEW inorder_gaps AS
   -- The numbers of each sequence that are missing (skipped = 0) or were passed over (1). Public.
   WITH waits AS (

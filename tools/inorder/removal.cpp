@@ -104,13 +104,10 @@ std::vector<std::string> values_in(std::string_view key) {
 /// whether they are about the same thing.
 std::vector<Row> keyless_events_with(const Call& call, Reader& reader) {
   const std::vector<std::string> values = values_in(call.text("KEY"));
-  const Counts verdicts = reader.status(call.now(), 0).verdicts;
-  if (values.empty() ||
-      verdicts[Verdict::unhandled] + verdicts[Verdict::parked] + verdicts[Verdict::discarded] == 0)
-    return {};
+  if (values.empty()) return {};
   return reader.query(
-      "SELECT ordinal FROM (SELECT ordinal, CAST(payload AS TEXT) AS text FROM inorder_verdicts"
-      "  CROSS JOIN inorder_log USING (ordinal) WHERE rule IS NULL AND NOT erased)"
+      "SELECT ordinal FROM (SELECT ordinal, CAST(payload AS TEXT) AS text FROM inorder_keyless"
+      "  CROSS JOIN inorder_log USING (ordinal) WHERE NOT erased)"
       " WHERE NOT EXISTS (SELECT 1 FROM json_each(?) part WHERE NOT iif(json_valid(text),"
       "  (SELECT count(*) FROM json_tree(text) WHERE CAST(atom AS TEXT) = part.value),"
       "  instr(text, part.value))) ORDER BY ordinal",
