@@ -178,12 +178,6 @@ std::optional<std::int64_t> number_in(const Version& version) {
                                                       : std::nullopt;
 }
 
-std::optional<std::int64_t> number_in_bytes(std::string_view bytes) {
-  const int size = bytes.empty() ? long_tag : std::abs(bytes.front() - zero_tag);
-  if (size >= long_tag || size + 1 != std::ssize(bytes)) return std::nullopt;
-  return take_integer(bytes);
-}
-
 bool are_comparable(const Version& a, const Version& b) {
   for (std::size_t term = 0; term < a.size(); ++term) {
     if (a.kind(term) != b.kind(term)) return false;

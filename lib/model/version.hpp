@@ -16,9 +16,6 @@ struct detail::VersionCodec {
 /// Its one term, if that is an integer of 64 signed bits.
 std::optional<std::int64_t> number_in(const Version& version);
 
-/// Likewise, from `Version::bytes`.
-std::optional<std::int64_t> number_in_bytes(std::string_view bytes);
-
 /// True if they have as many terms, of the same kinds.
 bool are_comparable(const Version& a, const Version& b);
 

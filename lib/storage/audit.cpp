@@ -92,12 +92,13 @@ constexpr auto all_checks = std::to_array<db::Sql>({
     // Pending work.
     "SELECT printf('event %d is pending, and nothing can wake it', ordinal) FROM "
     "inorder_pending_rows p"
-    " WHERE due_at IS NOT -9223372036854775808 AND (coalesce(due_at, ends_at) IS NOT deadline"
+    " WHERE due_at IS NOT" WOKEN_AT
+    "AND (coalesce(due_at, ends_at) IS NOT deadline"
     " OR verdict =" VERDICT_DELAYED "AND deadline IS NULL AND NOT (flags &" FLAG_STALLS_WINDOW
     " AND EXISTS (SELECT 1 FROM inorder_pending_rows WHERE key = p.key AND place < p.place AND "
     "reason =" REASON_RETRY
-    " UNION ALL SELECT 1 FROM inorder_pending_rows WHERE key = p.key AND due_at = "
-    "-9223372036854775808))"
+    " UNION ALL SELECT 1 FROM inorder_pending_rows WHERE key = p.key AND due_at =" WOKEN_AT
+    "))"
     " OR reason =" REASON_AFTER "AND waits_for IS NULL OR reason =" REASON_GAP
     "AND first IS NULL"
     " OR reason IN (" REASON_GAP "," REASON_WINDOW
@@ -116,7 +117,8 @@ constexpr auto all_checks = std::to_array<db::Sql>({
        FROM )" STATE R"(, (SELECT coalesce(max(step), 0) AS last FROM inorder_journal)
        WHERE keys_through > max(last, step_floor))",
     R"(WITH keys AS (
-         SELECT key, max(step) AS head, max(step) FILTER (WHERE effect > 0) AS move,
+         SELECT key, max(step) AS head, max(step) FILTER (WHERE effect > )" EFFECT_HISTORY
+    R"() AS move,
                 sum(previous IS NULL) AS starts
          FROM inorder_journal WHERE effect NOT NULL GROUP BY key)
        SELECT 'the watermark of "' || k.key || '" ' || CASE
@@ -226,7 +228,8 @@ void Audit::each_move(const std::function<void(std::string_view, const StoredWat
       "SELECT s.key, p.version, p.sorted, p.ordinal, p.rule, p.effect, p.step,"
       " s.version, s.sorted, s.ordinal, s.rule, s.effect, s.step"
       " FROM inorder_journal s CROSS JOIN inorder_journal p ON p.step = s.previous"
-      " WHERE s.effect > 0 AND p.effect > 0 AND NOT (s.effect = p.effect"
+      " WHERE s.effect >" EFFECT_HISTORY "AND p.effect >" EFFECT_HISTORY
+      "AND NOT (s.effect = p.effect"
       " AND s.effect BETWEEN" EFFECT_LATEST "AND" EFFECT_ADVANCED
       "AND typeof(s.version) = 'integer' AND typeof(p.version) = 'integer' AND s.version > "
       "p.version)");

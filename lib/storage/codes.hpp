@@ -37,13 +37,13 @@
 #define EFFECT_ADVANCED " 5 "
 #define EFFECT_ERASED " 7 "
 #define RANGE_SKIPPED " 1 "
-#define FLAG_TIMED_OUT " 1 "
 #define FLAG_LISTS_NEEDS " 16 "
 #define FLAG_ASKED_TO_WAIT " 32 "
 #define FLAG_IS_AHEAD " 128 "
 #define FLAG_STALLS_WINDOW " 256 "
 #define FLAG_OVERTAKEN " 1024 "
 #define FLAGS_WATCHING " 385 "
+#define WOKEN_AT " -9223372036854775808 "  // The least time.
 
 namespace inorder::storage {
 
@@ -90,11 +90,11 @@ static_assert(spells(EFFECT_HISTORY EFFECT_LATEST EFFECT_SEQUENCE EFFECT_ADVANCE
                      std::array{Effect::history, Effect::latest, Effect::sequence, Effect::advanced,
                                 Effect::erased}));
 static_assert(spells(RANGE_SKIPPED, std::array{SkippedRange::Kind::skipped}));
-static_assert(spells(FLAG_TIMED_OUT FLAG_LISTS_NEEDS FLAG_ASKED_TO_WAIT FLAG_IS_AHEAD
-                         FLAG_STALLS_WINDOW FLAG_OVERTAKEN,
-                     std::array{bits_of({.timed_out = true}), bits_of({.lists_needs = true}),
-                                bits_of({.asked_to_wait = true}), bits_of({.is_ahead = true}),
-                                bits_of({.stalls_window = true}), bits_of({.overtaken = true})}));
+static_assert(
+    spells(FLAG_LISTS_NEEDS FLAG_ASKED_TO_WAIT FLAG_IS_AHEAD FLAG_STALLS_WINDOW FLAG_OVERTAKEN,
+           std::array{bits_of({.lists_needs = true}), bits_of({.asked_to_wait = true}),
+                      bits_of({.is_ahead = true}), bits_of({.stalls_window = true}),
+                      bits_of({.overtaken = true})}));
 static_assert(spells(FLAGS_WATCHING,
                      std::array{
                          bits_of({.timed_out = true, .is_ahead = true, .stalls_window = true})}));

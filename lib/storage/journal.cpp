@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "db/runs.hpp"
+#include "storage/codes.hpp"
 #include "storage/columns.hpp"
 #include "storage/key_list.hpp"
 
@@ -99,8 +100,8 @@ void Journal::each(Step after, const Visit& visit) {
 }
 
 void Journal::each_applied(Step after, std::optional<RuleId> rule, const Visit& visit) {
-  visit_all(db_.query(SELECT_STEP
-                      "WHERE step > ? AND verdict = 0 AND rule = coalesce(?, rule) ORDER BY step",
+  visit_all(db_.query(SELECT_STEP "WHERE step > ? AND verdict =" VERDICT_APPLIED
+                                  "AND rule = coalesce(?, rule) ORDER BY step",
                       after, rule),
             after, visit);
 }

@@ -256,10 +256,6 @@ void PendingTable::each_mentioning(const KeyRange& keys, const Visit& visit) {
             visit);
 }
 
-void PendingTable::each_under(std::string_view key, const Visit& visit) {
-  visit_all(db_.query(SELECT_REF "INDEXED BY inorder_pending_by_key WHERE key = ?", key), visit);
-}
-
 void PendingTable::each_matching(std::optional<Ordinal> ordinal, std::optional<RuleId> rule,
                                  std::optional<Reason> reason, const Visit& visit) {
   visit_all(db_.query(SELECT_REF "WHERE ordinal BETWEEN ? AND ? AND rule = coalesce(?, rule)"

@@ -70,9 +70,6 @@ class PendingTable {
   /// Those with such a key or prerequisite, oldest first.
   void each_mentioning(const KeyRange& keys, const Visit& visit);
 
-  /// Those with this key, in no order.
-  void each_under(std::string_view key, const Visit& visit);
-
   /// Oldest first.
   void each_matching(std::optional<Ordinal> ordinal, std::optional<RuleId> rule,
                      std::optional<Reason> reason, const Visit& visit);

@@ -50,10 +50,10 @@ std::int64_t Timeline::last_before(Ordinal ordinal) {
   // An approximate entry may have come later than it says, so the event's own time decides.
   return db_
       .number(
-          "SELECT number FROM inorder_timeline WHERE after < ?1 AND NOT (flags & 4 AND at >"
+          "SELECT number FROM inorder_timeline WHERE after < ?1 AND NOT (flags & ?2 AND at >"
           " coalesce((SELECT received_at FROM inorder_log WHERE ordinal = ?1), at))"
           " ORDER BY number DESC",
-          ordinal)
+          ordinal, from_format_1)
       .value_or(0);
 }
 
