@@ -175,7 +175,7 @@ std::optional<std::string_view> Input::read_stream(std::span<char> buffer, milli
   }
   if (reading_.wait_for(std::max(patience, milliseconds(1))) != std::future_status::ready)
     return {};
-  reader_.join();  // A thread that is still ending must not meet the end of the process.
+  reader_.join();  // Under MinGW, a thread that is detached as it starts may never run.
   return last_read_ = reading_.get();
 }
 #else
