@@ -71,6 +71,8 @@ Model::Fate Model::fate_of(const std::string& key, Numbers numbers) const {
     if (sequence.ran_late.contains(number)) return {.ran_as = sequence.ran_late.at(number)};
     if (sequence.applied.contains(number)) {
       fate.ran_as = sequence.applied.at(number);
+      // Of several events that it overlaps, one that ran out of turn is compared, or else the last.
+      if (number < first_number(key)) break;
     } else if (!sequence.skipped.contains(number) &&
                (number >= first_number(key) || number >= next_number(key))) {
       fate.is_missed = false;

@@ -31,6 +31,15 @@ TEST(RareCases, ARangeOverAPrunedNumberAndASkippedOneDoesNotRunLate) {
   EXPECT_EQ(simulate(run, Medium::memory).handled.size(), 2);
 }
 
+TEST(RareCases, ARangeOverOneThatBeganBelowTheFirstNumberAndAnErasedOneIsAConflict) {
+  const Case run{.spaces = {{'a', {.order = Order::sequence, .first = 1, .ranges = true}}},
+                 .rules = {{.types = "xy", .space = 'a'}, {.types = "y", .space = 'b'}},
+                 .writes = {{.calls = {numbered('x', 0, 1), numbered('y', 2)}},
+                            {.calls = {{.what = Do::erase, .key = "b:0"}}},
+                            {.calls = {numbered('x', 0, 2)}}}};
+  EXPECT_EQ(simulate(run, Medium::memory).handled.size(), 3);
+}
+
 TEST(RareCases, AnExpiredVersionIsLateForARuleThatTheExpiringStoreLacks) {
   const Case run{
       .spaces = {{'a', {.order = Order::latest, .expire = 4}}},
