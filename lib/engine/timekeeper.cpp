@@ -88,11 +88,12 @@ void Timekeeper::record_jump(storage::Storage& storage) const {
     return;
   }
   storage.state.clock_seen = seen;
-  const bool was_ours = previous_ && previous_->wall >= stored &&
-                        between(stored, previous_->wall) < stored_clock_step;
+  // Another process may have written since, on a clock that was behind our last reading.
+  const bool spans_gap = previous_ && between(stored, previous_->wall) < stored_clock_step;
+  const bool was_ours = spans_gap && previous_->wall >= stored;
   const Duration gap = between(was_ours ? previous_->wall : stored, last_.wall);
   const bool is_confirmed =
-      previous_ && previous_->steady && last_.steady && gap > Duration::zero() &&
+      spans_gap && previous_->steady && last_.steady && gap > Duration::zero() &&
       !outruns(between(previous_->wall, last_.wall), *last_.steady - *previous_->steady);
   const Duration doubted = gap - std::clamp(gap, Duration::zero(), longest_believed_gap);
   if (is_confirmed || doubted == Duration::zero()) return;

@@ -40,6 +40,15 @@ TEST(RareCases, ARangeOverOneThatBeganBelowTheFirstNumberAndAnErasedOneIsAConfli
   EXPECT_EQ(simulate(run, Medium::memory).handled.size(), 3);
 }
 
+TEST(RareCases, AnEventThatAnotherStoreLoggedInADipIsNotOldWhenTheClockReturns) {
+  const Case run{.keep = 172800,
+                 .steady_clock = true,
+                 .writes = {{.at = 259199},
+                            {.second = true, .calls = {{.type = 'x'}}},
+                            {.at = 259186, .slept = true, .calls = {{.type = 'w'}}}}};
+  EXPECT_NO_THROW(simulate(run, Medium::memory));
+}
+
 TEST(RareCases, AnExpiredVersionIsLateForARuleThatTheExpiringStoreLacks) {
   const Case run{
       .spaces = {{'a', {.order = Order::latest, .expire = 4}}},
