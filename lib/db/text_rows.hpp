@@ -9,7 +9,7 @@
 
 // `secure_delete` zeroes a row that is deleted, but not the old place of one that SQLite moves to
 // balance its pages. Such a stray copy would outlive the row's erasure. Appending moves no row, and
-// nor does overwriting in place, so only deleting and shrinking need care.
+// nor does overwriting in place, so only deleting rows and changing their size need care.
 namespace inorder::db {
 
 /// A table with a rowid that is only appended to, and the columns of it that can be erased.

@@ -6,6 +6,7 @@
 #include "storage/columns.hpp"
 
 #define ENTRY "l.ordinal, type, id, received_at, fingerprint, erased, payload, meta"
+#define BLANK "UPDATE inorder_log SET payload = '', meta = NULL, erased = 1 "
 #define SELECT_ENTRY "SELECT " ENTRY " FROM inorder_log l "
 
 namespace inorder::storage {
@@ -155,10 +156,28 @@ void Log::change(db::Sql sql, std::span<const Ordinal> ordinals) {
   }
 }
 
+// An UPDATE moves rows to other pages only if the new row does not fit where the old one was. It
+// does if it is shorter, and less than the eighth of a page that a long row has there. So most rows
+// are spared the zeroing of their neighbours, which costs seven pages each.
 void Log::blank(std::span<const Ordinal> ordinals) {
-  change(
-      "UPDATE inorder_log SET payload = '', meta = NULL, erased = 1 WHERE ordinal BETWEEN ? AND ?",
-      ordinals);
+  constexpr std::int64_t other_columns = 64;  // At most, in bytes.
+  const bool has_apps_index = db_.number(
+                                     "SELECT 1 FROM sqlite_master WHERE type = 'index' AND "
+                                     "tbl_name = 'inorder_log' COLLATE NOCASE")
+                                  .has_value();
+  const std::int64_t longest_names = db_.pragma("page_size") / 16 - other_columns;
+  std::vector<Ordinal> may_move;
+  for (const Ordinal ordinal : ordinals) {
+    if (has_apps_index ||
+        db_.run(BLANK
+                "WHERE ordinal = ? AND length(payload) >= 8"
+                " AND length(CAST(type AS BLOB)) + coalesce(length(CAST(id AS BLOB)), 0) <= ?",
+                ordinal, longest_names) == 0) {
+      may_move.push_back(ordinal);
+    }
+    db_.spill();
+  }
+  change(BLANK "WHERE ordinal BETWEEN ? AND ?", may_move);
 }
 
 void Log::remove(std::span<const Ordinal> ordinals) {
