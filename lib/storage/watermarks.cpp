@@ -131,6 +131,7 @@ void Watermarks::sweep(std::size_t count) {
     const VersionColumns version(watermark.version);
     db_.run("INSERT OR REPLACE INTO inorder_keys VALUES (?, ?, ?, ?, ?, ?, ?)", key, version.shown,
             version.sorted, watermark.holder, watermark.rule, watermark.kind, watermark.head);
+    db_.spill();  // In a large table, each key dirties a page of its own.
   }
   if (!unswept_.empty()) return;
   state_.keys_through = *std::exchange(sweeping_through_, std::nullopt);

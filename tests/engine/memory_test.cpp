@@ -98,6 +98,25 @@ TEST_F(Memory, AKeyIsKnownOnceItHasLeftTheCacheWhoeverSetIt) {
   EXPECT_THAT(sql("SELECT count(*), count(DISTINCT payload) FROM ran"), ElementsAre("4620|4620"));
 }
 
+TEST_F(Memory, WritingScatteredWatermarksAtTheCloseStaysNearTheSizeOfTheCache) {
+  options.on_open = [](SQLite::Database& db) { db.exec("PRAGMA cache_size = 100"); };
+  on("wide").key([](const Note& note) { return key(note.thing, std::string(600, 'x')); }).apply();
+  const auto set_keys = [&](int count, int step, const char* suffix) {
+    std::vector<Event> events;
+    events.reserve(static_cast<std::size_t>(count));
+    for (int at = 0; at < count; ++at)
+      events.push_back({"wide", std::to_string(at * step) + suffix});
+    store().ingest(events).value();
+    sqlite3_memory_highwater(1);
+    restart();
+  };
+  options.upkeep.flush_every = 16'000;
+  set_keys(12'000, 1, "");
+  set_keys(2400, 5, "b");
+  EXPECT_THAT(sql("SELECT count(*) FROM inorder_keys"), ElementsAre("14400"));
+  EXPECT_LT(sqlite3_memory_highwater(0), 5'000'000);
+}
+
 TEST_F(Memory, TheViewsFindAnOrdinalWithoutAScanAndListStepsInOrder) {
   send("child", "early");
   store().ingest(parents(0, 300)).value();
