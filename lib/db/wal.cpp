@@ -153,7 +153,7 @@ bool empty_wal(Connection& db) {
 // A long WAL pays where a page is written again and again, and is copied once. Pages that lengthen
 // the file gain nothing by waiting, and would only make one checkpoint a long stall.
 bool Checkpoints::has_many_new_pages(std::int64_t pages) {
-  const int many = std::max(most_pages_ / 8, fewest_new_pages);
+  const int many = std::max(most_pages_ / 6, fewest_new_pages);
   return pages >= many && page_count(db_) - page_count_ >= many;
 }
 
