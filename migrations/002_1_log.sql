@@ -1,3 +1,6 @@
+-- Public: the fields that came beside the payload, as a JSON object of strings. NULL if none did.
+ALTER TABLE inorder_log ADD COLUMN meta TEXT;
+
 DROP VIEW inorder_gaps;
 DROP VIEW inorder_applied;
 DROP VIEW inorder_verdicts;
@@ -5,10 +8,8 @@ DROP VIEW inorder_pending;
 DROP VIEW inorder_watermarks;
 DROP VIEW inorder_recent_moves;
 
--- Each ALTER reads the whole schema again, so they come while it is small.
+-- Each ALTER reads the whole schema again, so the rest come while it is small.
 
--- Public: the fields that came beside the payload, as a JSON object of strings. NULL if none did.
-ALTER TABLE inorder_log ADD COLUMN meta TEXT;
 -- Internal: the step that came next as it was logged, which is nearly always its only verdict.
 ALTER TABLE inorder_log ADD COLUMN first_step INTEGER;
 
