@@ -23,11 +23,11 @@ struct Contender {
   std::string_view id{};   ///< Empty if ids are digests, whose order means nothing.
   RuleId window_turn = 0;  ///< Sorts rules that share a window, in a form that is stored.
   /// Tells if two events mean the same. Set on an earlier event that another is compared with.
-  std::function<bool(const Event&, const Event&)> same_content{};
+  std::function<bool(const Contender&, const Contender&)> same_content{};
 
   /// True if it is known to have the same content as a later event.
   [[nodiscard]] bool is_like(const Contender& later) const {
-    return !erased && same_content(*event, *later.event);
+    return !erased && same_content(*this, later);
   }
 };
 

@@ -151,8 +151,9 @@ std::optional<decide::Contender> Rival::load(Engine& engine, Ordinal ordinal, Ru
   decide::Contender contender = ours != nullptr ? engine.rules.contender(*ours, *entry_, ordinal)
                                                 : decide::Contender{&*entry_, ordinal, false, rule};
   contender.erased = entry_->erased;
-  contender.same_content = [&rules = engine.rules](const Event& a, const Event& b) {
-    return rules.have_same_content(a, b);
+  contender.same_content = [&rules = engine.rules](const auto& earlier, const auto& later) {
+    return rules.have_same_content(*earlier.event, *later.event) ||
+           (rules.were_alike && rules.were_alike(earlier.ordinal, later.ordinal));
   };
   return contender;
 }

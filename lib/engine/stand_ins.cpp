@@ -162,6 +162,13 @@ const BoundRule* successor_of(Engine& engine, storage::Storage& old, RuleId rule
   return nullptr;
 }
 
+bool was_erased_repeat(storage::Storage& old, Ordinal earlier, Ordinal later) {
+  if (old.log.has_content(earlier) && old.log.has_content(later)) return false;
+  return std::ranges::any_of(old.journal.of_event(later), [&](const JournalEntry& step) {
+    return step.reason == Reason::repeat && step.beaten_by == earlier;
+  });
+}
+
 void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEntry& erased) {
   constexpr std::size_t digits = 20;  // So that of two that tie the later wins, as it did.
   const std::string number = std::to_string(erased.ordinal);
@@ -196,8 +203,9 @@ void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEnt
       keep_verdict(engine, own.back(), rule.id);
       continue;
     }
-    Reading reading = read_claim(engine, rule, event);
-    judge(engine, {event, ordinal, engine.now, rule}, reading, nullptr, Cause::woken);
+    const Subject subject{event, ordinal, engine.now, rule};
+    Reading reading = read_alone(engine, subject);
+    judge(engine, subject, reading, nullptr, Cause::woken);
   }
 }
 

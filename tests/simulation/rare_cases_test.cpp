@@ -49,6 +49,24 @@ TEST(RareCases, AnEventThatAnotherStoreLoggedInADipIsNotOldWhenTheClockReturns) 
   EXPECT_NO_THROW(simulate(run, Medium::memory));
 }
 
+TEST(RareCases, ARepeatOfAnEventThatWasErasedLaterIsNoConflictInARebuild) {
+  const Case run{.spaces = {{'a', {.order = Order::sequence}}},
+                 .rules = {{.types = "w", .space = 'b'}, {.types = "wx", .space = 'a'}},
+                 .writes = {{.calls = {{.type = 'w'}, {.type = 'x'}}},
+                            {.calls = {{.what = Do::erase, .key = "b:0"}}}}};
+  EXPECT_NO_THROW(rebuild(run));
+}
+
+TEST(RareCases, AnErasedEventThatTwoRulesGaveOneKeyDoesNotWaitInARebuild) {
+  const Case run{.rules = {{.types = "z", .space = 'c'},
+                           {.types = "z", .space = 'b'},
+                           {.types = "z", .space = 'c', .after = 'c', .tombstone = true}},
+                 .writes = {{.calls = {{.type = 'z', .message = {.needs = {2, 2, 0}}},
+                                       {.type = 'z', .message = {.thing = 2}}}},
+                            {.calls = {{.what = Do::erase, .key = "b:0"}}}}};
+  EXPECT_NO_THROW(rebuild(run));
+}
+
 TEST(RareCases, AnExpiredVersionIsLateForARuleThatTheExpiringStoreLacks) {
   const Case run{
       .spaces = {{'a', {.order = Order::latest, .expire = 4}}},
