@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include "db/errors.hpp"
 #include "db/runs.hpp"
 
 namespace inorder::db {
@@ -84,6 +85,11 @@ class Neighbourhood {
     return std::min(bytes, page_ / 16);
   }
 
+  void check(int status) {
+    if (status == SQLITE_ERROR) throw Damage("a row of " + table_.name + " has lost its text");
+    db_.check(status);
+  }
+
   template <class Bytes>
   bool overwrite(const Bytes& bytes_for) {
     const Guard::As as(db_.guard(), Author::library);
@@ -94,7 +100,7 @@ class Neighbourhood {
         const std::string_view bytes = bytes_for(text);
         if (bytes.empty()) continue;
         if (blob) {
-          db_.check(sqlite3_blob_reopen(blob.get(), text.rowid));
+          check(sqlite3_blob_reopen(blob.get(), text.rowid));
         } else {
           sqlite3_blob* opened = nullptr;
           const int status =
@@ -104,7 +110,7 @@ class Neighbourhood {
           if (status == SQLITE_ERROR) return false;
           db_.check(status);
         }
-        db_.check(sqlite3_blob_write(blob.get(), bytes.data(), static_cast<int>(bytes.size()), 0));
+        check(sqlite3_blob_write(blob.get(), bytes.data(), static_cast<int>(bytes.size()), 0));
       }
     }
     return true;

@@ -109,7 +109,9 @@ Tally JournalIndex::tally() {
   Tally all = recent_tally_;
   for (const auto& [what, count] : removed_tally_.counts) all.counts[what] += count;
   for (db::Rows rows = db_.query("SELECT kind, which, count FROM inorder_counts"); rows.next();) {
-    all.counts[{rows.integer(0), rows.get<int>(1)}] += rows.integer(2);
+    const std::int64_t kind = rows.integer(0);
+    const int which = kind >= 0 ? static_cast<int>(read_verdict(rows, 1)) : rows.get<int>(1);
+    all.counts[{kind, which}] += rows.integer(2);
   }
   return all;
 }

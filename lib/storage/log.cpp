@@ -36,10 +36,13 @@ LogEntry read_entry(db::Connection& db, const db::Rows& row) {
   entry.erased = row.integer(5) != 0;
   entry.payload = row.text(6);
   if (row.is_null(7)) return entry;
-  for (db::Rows members = db.query("SELECT key, value FROM json_each(?)", row.text(7));
+  for (db::Rows members =
+           db.query("SELECT key, value FROM json_each(iif(json_valid(?1), ?1, NULL))", row.text(7));
        members.next();) {
     entry.meta.emplace(members.text(0), members.text(1));
   }
+  if (entry.meta.empty())
+    damaged("the meta of event " + std::to_string(entry.ordinal) + " is no object");
   return entry;
 }
 

@@ -74,15 +74,15 @@ class Damaged : public App {
     const auto reading = [this](auto body) {
       return [this, body] { View::open(file).value().read(body).value(); };
     };
-    return {reading([this](Reader& log) { look(log); }),
-            reading(read_to_the_end),
+    return {reading([this](Reader& log) { look(log); }), reading(read_to_the_end),
             reading([](Reader& log) { log.verify(); }),
             [this] { store().ingest(some_events(500, 200)).value(); },
             [this] { store().close_windows().value(); },
             [this] { write([](Batch& batch) { batch.retry({}); }); },
             [this] { write([](Batch& batch) { batch.reset("count:2"); }); },
             [this] { write([](Batch& batch) { batch.erase_prefix("count:"); }); },
-            [this] { store().replay("level").value(); },
+            // Damage to a name looks like a renamed rule, which is refused otherwise.
+            [this] { store().replay("level", {}, Rerun::allow).value(); },
             [this] {
               std::filesystem::remove(folder / "new.db");
               View old = View::open(file).value();
@@ -91,6 +91,22 @@ class Damaged : public App {
             [this] { store().prune({.events = 1h, .ids = 2h}).value(); }};
   }
 };
+
+TEST_F(Damaged, AColumnThatHoldsTheWrongKindOfValueIsNamedAsDamage) {
+  store().ingest(some_events(1, 50)).value();
+  restart();
+  SQLite::Database(file.string(), SQLite::OPEN_READWRITE)
+      .exec(
+          "UPDATE inorder_log SET meta = 7 WHERE ordinal = 20;"
+          "UPDATE inorder_log SET meta = '{' WHERE ordinal = 21;"
+          "INSERT INTO inorder_counts VALUES (1, 402, 1)");
+  EXPECT_EQ(code_of(store().read([](Reader& reader) { return reader.event_at(21); })),
+            Code::corrupt);
+  EXPECT_EQ(code_of(store().read([](Reader& reader) { return reader.status(start_time); })),
+            Code::corrupt);
+  clock.pass(24h);
+  EXPECT_EQ(code_of(store().prune({.events = 1h})), Code::corrupt);
+}
 
 TEST_F(Damaged, EveryCallEndsAndAnErrorNamesTheDamage) {
   store().ingest(some_events(1, 400)).value();
