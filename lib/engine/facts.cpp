@@ -152,8 +152,9 @@ std::optional<decide::Contender> Rival::load(Engine& engine, Ordinal ordinal, Ru
                                                 : decide::Contender{&*entry_, ordinal, false, rule};
   contender.erased = entry_->erased;
   contender.same_content = [&rules = engine.rules](const auto& earlier, const auto& later) {
+    const BoundRule* judging = rules.were_alike ? rules.find(later.rule) : nullptr;
     return rules.have_same_content(*earlier.event, *later.event) ||
-           (rules.were_alike && rules.were_alike(earlier.ordinal, later.ordinal));
+           (judging != nullptr && rules.were_alike(*judging, earlier.ordinal, later.ordinal));
   };
   return contender;
 }

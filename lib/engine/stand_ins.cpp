@@ -162,9 +162,9 @@ const BoundRule* successor_of(Engine& engine, storage::Storage& old, RuleId rule
   return nullptr;
 }
 
-bool was_erased_repeat(storage::Storage& old, Ordinal earlier, Ordinal later) {
+bool was_erased_repeat(storage::Storage& old, const Rule& rule, Ordinal earlier, Ordinal later) {
   if (old.log.has_content(earlier) && old.log.has_content(later)) return false;
-  return std::ranges::any_of(old.journal.of_event(later), [&](const JournalEntry& step) {
+  return std::ranges::any_of(old_steps(old, later, rule), [&](const JournalEntry& step) {
     return step.reason == Reason::repeat && step.beaten_by == earlier;
   });
 }

@@ -57,6 +57,16 @@ TEST(RareCases, ARepeatOfAnEventThatWasErasedLaterIsNoConflictInARebuild) {
   EXPECT_NO_THROW(rebuild(run));
 }
 
+TEST(RareCases, ARepeatUnderAnotherRuleSaysNothingOfAnErasedEventsContent) {
+  const Case run{.spaces = {{'a', {.order = Order::sequence, .wrap = 8, .ranges = true}}},
+                 .rules = {{.types = "z", .space = 'c'}, {.types = "z", .space = 'a'}},
+                 .writes = {{.calls = {numbered('z', 0, 2), numbered('z', 11), numbered('z', 14)}},
+                            {.calls = {numbered('z', 19),
+                                       {.type = 'z', .message = {.extent = 2, .needs = {0, 0, 0}}},
+                                       {.what = Do::erase, .key = "a:0"}}}}};
+  EXPECT_NO_THROW(rebuild(run));
+}
+
 TEST(RareCases, AnErasedEventThatTwoRulesGaveOneKeyDoesNotWaitInARebuild) {
   const Case run{.rules = {{.types = "z", .space = 'c'},
                            {.types = "z", .space = 'b'},
