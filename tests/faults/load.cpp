@@ -126,6 +126,8 @@ Load::Load(const Disk& disk, Durability durability) : disk_(disk) {
   options_.clock = clock_.reader();
   options_.vfs = Disk::vfs;
   options_.durability = durability;
+  // A grace would rightly move a deadline that is due as the store reopens after a fault.
+  options_.grace = Duration::zero();
   options_.upkeep = {.flush_every = 8, .checkpoint_pages = 150};
   options_.on_commit = [](const Receipt&) {};
   options_.migrations = {"CREATE TABLE ran (id NOT NULL, ordinal)"};
