@@ -119,7 +119,8 @@ TEST_F(Erased, TextIsGoneThoughAShellHasVacuumed) {
 
 TEST_F(Erased, TextIsGoneThoughTheAppHasIndexedIt) {
   store();
-  shell().exec("CREATE INDEX mine ON inorder_log (substr(payload, 1, 30))");
+  // The full stop keeps the bytes of a rowid from completing a secret that is cut short.
+  shell().exec("CREATE INDEX mine ON inorder_log (substr(payload, 1, 30) || '.')");
   live_and_erase([] {});
 }
 
