@@ -42,7 +42,7 @@ enum class Durability : std::uint8_t {
 struct Upkeep {
   std::size_t flush_every = 32'768;  ///< Events between writes of the id and watermark indexes.
 
-  /// The size of WAL at which it is copied into the file: sooner, if an eighth as many are new.
+  /// The size of WAL at which it is copied into the file: sooner, if a sixth as many are new.
   int checkpoint_pages = 7'500;
 };
 

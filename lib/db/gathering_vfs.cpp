@@ -26,8 +26,8 @@ struct alignas(8) GatheredWal : sqlite3_file {
   int held_bytes = 0;
   bool is_gathering = false;
   bool next_page_commits = false;
-  int failure =
-      SQLITE_OK;  ///< Of held bytes. Until the `Gathering` ends, every call fails with it.
+  /// Of held bytes. Until the `Gathering` ends, every read, write and sync fails with it.
+  int failure = SQLITE_OK;
 
   static GatheredWal& of(sqlite3_file* file) { return *static_cast<GatheredWal*>(file); }
   sqlite3_file* below() { return reinterpret_cast<sqlite3_file*>(this + 1); }

@@ -152,9 +152,7 @@ void give_up_numbers(Engine& engine, const Pending& pending) {
 
 void follow_sequence(Engine& engine, std::string_view key) {
   assert(engine.run == nullptr);
-
   const std::optional<storage::GapWaiter> lowest = engine.storage.pending.lowest_waiter(key);
-
   for (Cause cause = Cause::woken;; cause = Cause::released) {
     const std::optional<std::int64_t> next = awaited_by(engine.storage, key, lowest);
     if (!next || wake_turn(engine, key, *lowest, *next, cause)) return;
