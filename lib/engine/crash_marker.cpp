@@ -1,6 +1,7 @@
 #include "engine/crash_marker.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "os/files.hpp"
 
