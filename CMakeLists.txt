@@ -16,7 +16,6 @@ if(PROJECT_IS_TOP_LEVEL)
   option(BUILD_TESTING "Build the tests" ON)
   set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
   set(CMAKE_CXX_EXTENSIONS OFF)
-  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
   set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
@@ -37,6 +36,12 @@ endif()
 if(PROJECT_IS_TOP_LEVEL)
   include(cmake/warnings.cmake)  # Only now, so that fetched libraries are spared.
 endif()
+
+# Each folder is compiled as one file, which builds several times as fast, and inlines more.
+if(NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 include(cmake/exports.cmake)
 add_subdirectory(lib)

@@ -32,7 +32,6 @@ file(GLOB sources CONFIGURE_DEPENDS
      worker/*.cpp check/*.cpp)
 add_library(inorder ${sources})
 add_library(inorder::inorder ALIAS inorder)
-# With CMAKE_UNITY_BUILD, as in tools/test and tools/demo, each folder is compiled as one file.
 set_target_properties(inorder PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source IN LISTS sources)
   cmake_path(GET source PARENT_PATH folder)
