@@ -213,7 +213,9 @@ std::string json_of(const Version& version) {
 bool compact_payload(Logged& event, Reader& reader) {
   // SQLite takes a NUL for the end of the text, and does not check that it is UTF-8.
   if (!is_text(event.payload)) return false;
-  const std::vector<Row> rows = reader.query("SELECT json(?1) WHERE json_valid(?1)", event.payload);
+  // Unlike `json`, `->` uses what `json_valid` has parsed.
+  const std::vector<Row> rows =
+      reader.query("SELECT ?1 -> '$' WHERE json_valid(?1)", event.payload);
   std::string compact = rows.empty() ? "" : rows.front().text(0);
   if (!compact.starts_with('{')) return false;
   event.payload = std::move(compact);

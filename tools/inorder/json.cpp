@@ -1,5 +1,6 @@
 #include "json.hpp"
 
+#include <algorithm>
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <nlohmann/json.hpp>
@@ -35,6 +36,8 @@ void append_shown(std::string& line, std::string_view json) {
   line.append(json, copied);
 }
 
+bool stands_for_itself(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
+
 std::string base64(std::string_view bytes) {
   using namespace boost::archive::iterators;
   using Digits = base64_from_binary<transform_width<std::string_view::iterator, 6, 8>>;
@@ -47,6 +50,10 @@ std::string base64(std::string_view bytes) {
 std::string json_string(std::string_view text) { return dumped(text, false); }
 
 Json& Json::add(std::string_view name, std::string_view text) {
+  if (std::ranges::all_of(text, stands_for_itself)) {
+    start(name).append(1, '"').append(text).append("\"}");
+    return *this;
+  }
   raw(name, json_string(text));
   return is_utf8(text) ? *this : raw(std::string(name) + "_base64", json_string(base64(text)));
 }
@@ -76,11 +83,14 @@ Json& Json::add_counts(const Counts& counts) {
   return *this;
 }
 
-Json& Json::raw(std::string_view name, std::string_view value) {
+std::string& Json::start(std::string_view name) {
   text_.pop_back();
   if (text_.size() > 1) text_ += ',';
-  text_.append("\"").append(name).append("\":");
-  append_shown(text_, value);
+  return ((text_ += '"') += name) += "\":";
+}
+
+Json& Json::raw(std::string_view name, std::string_view value) {
+  append_shown(start(name), value);
   text_ += '}';
   return *this;
 }

@@ -16,7 +16,7 @@ namespace inorder::cli {
 
 namespace {
 
-constexpr std::size_t page_size = 2000;
+constexpr std::size_t page_size = 8000;
 constexpr const char* pipe_was_closed = "cannot write the output: the pipe was closed";
 
 /// Waits a moment. With nothing to write, only this can tell that the pipe's reader has gone.
