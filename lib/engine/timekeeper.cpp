@@ -22,9 +22,8 @@ Duration between(Time from, Time to) {
 
 bool outruns(Duration wall, Duration steady) { return wall > steady + steady / 100 + drift; }
 
-/// A clock that returns from a long dip may stop a little short of where it was.
 Time end_of(const storage::ClockDip& dip) {
-  return earlier_by(dip.from, between(dip.to, dip.from) / 16);
+  return earlier_by(dip.from, between(dip.to, dip.from) / storage::dip_parts);
 }
 
 }  // namespace

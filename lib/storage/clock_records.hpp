@@ -23,6 +23,9 @@ struct ClockJump {
   Duration doubted{};   ///< Negative if the clock went back.
 };
 
+/// A clock that returns from a long dip may stop short of where it was, by one part in this many.
+inline constexpr std::int64_t dip_parts = 16;
+
 /// The clock has gone back to before the last arrival.
 struct ClockDip {
   Time from{};

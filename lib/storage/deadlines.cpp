@@ -10,8 +10,7 @@
   ", ends_at = iif(ends_at = deadline, " END_FROM(start) ", ends_at)"
 #define END_FROM(start) "CAST(" start " + (deadline - started_at) AS INTEGER)"
 
-// A clock that returns from a long dip may stop a little short of where it was.
-#define HAS_COME_BACK "?2 >= first_start - (first_start - started_at) / 16"
+#define HAS_COME_BACK "?2 >= first_start - (first_start - started_at) / ?3"
 
 // What began on a clock that was not set starts again now.
 #define BEGAN "coalesce(first_start, started_at)"
@@ -62,11 +61,11 @@ bool Deadlines::are_off(RuleId rule, Time now) {
          db_.number("SELECT " HAS_COME_BACK
                     " FROM inorder_pending_rows WHERE rule = ?1 AND first_start NOT NULL ORDER BY "
                     "first_start",
-                    rule, now) == 1;
+                    rule, now, dip_parts) == 1;
 }
 
 void Deadlines::correct(RuleId rule, Time now) {
-  db_.run(START_AT("min(?2, first_start)") ", first_start = NULL WHERE rule = ?1 AND first_start NOT NULL AND " HAS_COME_BACK, rule, now);
+  db_.run(START_AT("min(?2, first_start)") ", first_start = NULL WHERE rule = ?1 AND first_start NOT NULL AND " HAS_COME_BACK, rule, now, dip_parts);
   db_.run(START_AT("?2") ", first_start = coalesce(first_start, started_at) WHERE rule = ?1 AND started_at > ?2", rule, now);
   db_.run(START_AT("?2") " WHERE rule = ?1 AND started_at < ?3", rule, now, least_start(now));
 }
