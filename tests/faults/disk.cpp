@@ -202,6 +202,8 @@ Disk::~Disk() {
   sqlite3_vfs_unregister(&faulty_);
 }
 
+bool Disk::has_open_file() { return !DiskCalls::opened.empty(); }
+
 void Disk::apply(const Change& change, std::string& bytes) {
   const std::size_t end = change.at + change.bytes.size();
   if (change.bytes.empty() || bytes.size() < end) bytes.resize(end);

@@ -49,6 +49,8 @@ class Disk {
   /// What would be there if the power failed now.
   [[nodiscard]] Image image(Loss loss = Loss::nothing, std::uint64_t seed = 0) const;
 
+  static bool has_open_file();
+
   std::function<void()> before_sync;
   std::function<void(std::string_view name)> before_write;
   /// SQLite drops its memory map when it finds that others have written. In a checkpoint, that is

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iostream>
 #include <numeric>
+#include <set>
 
 #include "faults/fault.hpp"
 #include "faults/load.hpp"
@@ -191,6 +192,17 @@ bool names_the_cause(Call call, Code code) {
   return code == (call == Call::write && fault.lasting ? Code::full : Code::io);
 }
 
+/// With no file open, the rest of a run depends only on the files and the stage. Most faults as a
+/// store opens leave the very same, so that need be followed only once.
+bool was_followed(const Disk& disk, std::size_t stage) {
+  static std::set<std::pair<std::size_t, std::size_t>> followed;
+  if (Disk::has_open_file()) return false;
+  std::string files;
+  for (const auto& [name, bytes] : disk.image())
+    ((files += name + ' ' + std::to_string(bytes.size())) += ' ') += bytes;
+  return !followed.emplace(stage, std::hash<std::string>()(files)).second;
+}
+
 /// Returns what a power cut would leave after the stage that failed was done again.
 Cut survive(const Fault& planned, Course course) {
   const Disk disk;
@@ -211,6 +223,7 @@ Cut survive(const Fault& planned, Course course) {
     load.close();
   }
   fault = {};
+  if (course != Course::to_death && stage < Load::stages() && was_followed(disk, stage)) return {};
 
   check_copies(disk, stage);
   check_contents(load, stage);
