@@ -10,6 +10,10 @@
 
 #include "feature_loads.hpp"
 #include "suite.hpp"
+#ifdef WITH_SERVE
+#include "serve/sender.hpp"
+#include "serve/service.hpp"
+#endif
 
 namespace inorder::bench {
 namespace {
@@ -97,6 +101,26 @@ Cost through_command(const Trial& trial) {
                          true);
 }
 
+/// One sender, with a batch in each request.
+Cost through_serve([[maybe_unused]] const Trial& trial) {
+  Cost cost;
+#ifdef WITH_SERVE
+  if (!trial.load.header.empty()) return cost;
+  test::Service service(
+      test::read_file(trial.rules) +
+      "[[source]]\nhttp = '127.0.0.1:0/in'\nsignature = 'none'\nmax_body = 16777216\n");
+  cost.time([&] { service.start(); });
+  test::Sender sender(service.port());
+  feed(trial.load, trial.size, cost, [&](const std::string& lines) {
+    const test::Answer answer = sender.ask(fmt::format(
+        "POST /in HTTP/1.1\r\nHost: bench\r\nContent-Length: {}\r\n\r\n{}", lines.size(), lines));
+    test::require(answer.status == 200, answer.text);
+  });
+  cost.time([&] { service.stop(); });
+#endif
+  return cost;
+}
+
 /// Of the store that the command has left.
 Cost through_views(const Trial& trial) {
   return measure_program(
@@ -108,12 +132,13 @@ Cost through_views(const Trial& trial) {
 }  // namespace
 
 void time_features(Suite& suite) {
-  constexpr std::array interfaces{through_cpp, through_c, through_command, through_views};
+  constexpr std::array interfaces{through_cpp, through_c, through_serve, through_command,
+                                  through_views};
   const std::int64_t size = suite.scaled(10'000);
   fmt::print(
       "\nfeatures: us a line at {}, and times as long as at "
-      "{}\n{:<36}{:>14}{:>14}{:>14}{:>14}{:>6}\n",
-      size * 10, size, "", "C++", "C", "command", "views", "MiB");
+      "{}\n{:<36}{:>14}{:>14}{:>14}{:>14}{:>14}{:>6}\n",
+      size * 10, size, "", "C++", "C", "serve", "command", "views", "MiB");
   for (const FeatureLoad& load : feature_loads()) {
     if (load.name.find(suite.only) == std::string::npos) continue;
     fmt::print("  {:<34}", load.name);
