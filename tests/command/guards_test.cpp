@@ -52,7 +52,7 @@ TEST_F(Guard, AnUnknownRuleOrAStepPastTheEndMovesNoCursor) {
 
 TEST_F(Guard, TailPrintsEveryPageOnceAndInOrderWithNumbersAsWritten) {
   std::string events;
-  for (int n = 1; n <= 4100; ++n) {
+  for (int n = 1; n <= 16'100; ++n) {
     events += R"({"type":"task","x":1.10,"id":"e)" + std::to_string(n) + R"(","name":)" +
               std::to_string(n) + "}\n";
   }
@@ -63,8 +63,24 @@ TEST_F(Guard, TailPrintsEveryPageOnceAndInOrderWithNumbersAsWritten) {
     ASSERT_THAT(line, AllOf(testing::StartsWith("{\"step\":" + std::to_string(++step) + ","),
                             HasSubstr("\"x\":1.10,")));
   }
-  EXPECT_EQ(step, 4100);
+  EXPECT_EQ(step, 16'100);
   EXPECT_EQ(say({"tail", "app.db", "--cursor", "c"}), "");
+}
+
+TEST_F(Guard, TailGivesBackEveryAsciiCharacterOfAnIdAndNoControlAsItIs) {
+  Rules rules;
+  rules.on("doc").apply();
+  std::vector<Event> events;
+  for (int code = 1; code < 128; ++code)
+    events.push_back({"doc", "", {'a', static_cast<char>(code)}});
+  Store::open(dir / "app.db", rules).value().ingest(events).value();
+  std::istringstream lines(say({"tail", "app.db"}));
+  for (const Event& event : events) {
+    std::string line;
+    ASSERT_TRUE(std::getline(lines, line));
+    EXPECT_EQ(at(line, {"id"}), event.id);
+    EXPECT_THAT(line, Not(ContainsRegex("[[:cntrl:]]")));
+  }
 }
 
 TEST_F(Guard, TextVersionsAndMetaFieldsAreShownEscaped) {
