@@ -70,7 +70,7 @@ std::string_view why_not_text(std::string_view start) {
   }
   constexpr std::size_t tar_magic_at = 257;
   if (start.size() > tar_magic_at && start.substr(tar_magic_at).starts_with("ustar") &&
-      start.find('\0') < tar_magic_at) {
+      start.find('\0') < tar_magic_at && may_be_file_name(start.substr(0, start.find('\0')))) {
     return "it is a tar archive: unpack it first";
   }
   if (start.starts_with("SQLite format 3")) return "it is an SQLite database, not text";
@@ -82,6 +82,10 @@ std::string_view why_not_json(std::string_view start) {
   const std::string_view why = why_not_text(start);
   if (!why.empty() || !is_table(start)) return why;
   return "it looks like a table, not JSON: to read it as CSV or TSV, add --csv";
+}
+
+bool may_be_file_name(std::string_view start) {
+  return start.find_first_of("\"\r\n") == std::string_view::npos;
 }
 
 bool has_json_line(std::string_view start) {

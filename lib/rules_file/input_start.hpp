@@ -15,7 +15,11 @@ std::string_view why_not_text(std::string_view start);
 /// The same for JSON.
 std::string_view why_not_json(std::string_view start);
 
-/// Whether a line starts as an event or a batch does. No later byte then changes the answers above.
+/// Whether it may be the name with which a tar archive begins.
+bool may_be_file_name(std::string_view start);
+
+/// Whether a line starts as an event or a batch does. Unless it has a zero or may be such a name,
+/// no later byte then changes the answers above.
 bool has_json_line(std::string_view start);
 
 /// Whether it is one line that may be the header of a table, so that only the next can tell.

@@ -90,7 +90,8 @@ class EventSplitter::Impl {
  private:
   [[nodiscard]] bool has_seen_enough() const {
     if (start_.size() == rules_file::start_bytes) return true;
-    const bool may_be_binary = start_.size() < 4 || start_.find('\0') != std::string::npos;
+    const bool may_be_binary = start_.size() < 4 || start_.find('\0') != std::string::npos ||
+                               rules_file::may_be_file_name(start_);
     if (may_be_binary) return false;
     return is_table_ ? start_.find('\n') != std::string::npos : rules_file::has_json_line(start_);
   }

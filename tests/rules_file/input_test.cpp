@@ -290,6 +290,28 @@ TEST(Input, AStreamThatIsNotUtf8IsRefusedWhole) {
   }
 }
 
+/// With `ustar` where a tar archive has it.
+std::string padded_as_tar(std::string start) {
+  start.resize(257);
+  return start + "ustar\n" + event(2) + "\n";
+}
+
+TEST(Input, ATarArchiveIsRefusedWholeInAnyChunksWhateverItsFirstFileIsCalled) {
+  for (const char* name : {"events.jsonl", "[2025] events.jsonl", "{new}"}) {
+    for (const std::size_t chunk : {1, 7, 1000}) {
+      const auto pieces =
+          attempt([&] { return pieces_of(padded_as_tar(name), format_of(), chunk); });
+      ASSERT_FALSE(pieces) << name << " in chunks of " << chunk;
+      EXPECT_THAT(pieces.error().message, HasSubstr("it is a tar archive"));
+    }
+  }
+}
+
+TEST(Input, EventsBeforeTheZerosThatACrashLeftAreNoArchive) {
+  EXPECT_THAT(split(padded_as_tar(event(1) + "\n")),
+              ElementsAre("1 " + event(1), StartsWith("2 bad"), "3 " + event(2)));
+}
+
 std::string with(const std::string& value) { return R"({"type":"t","id":1,"x":)" + value + "}"; }
 
 TEST(Input, ALongLineIsTheSameEventInAnyChunks) {
