@@ -101,10 +101,16 @@ RebuildPlace Rebuild::start(Engine& engine) {
     had.push_back(digest_of(*entry));
   }
   std::ranges::sort(had);
+  // The same thing may happen twice at one time, and this store may have had only the first.
+  std::vector<std::uint32_t> matched(had.size() + 1);
   for (auto entry = timeline_.next(place.entry);
        !had.empty() && entry && entry->after <= place.ordinal;
        entry = timeline_.next(entry->number)) {
-    if (std::ranges::binary_search(had, digest_of(*entry))) place.entry = entry->number;
+    const auto same = std::ranges::equal_range(had, digest_of(*entry));
+    if (std::uint32_t& count = matched[same.begin() - had.begin()]; count < same.size()) {
+      ++count;
+      place.entry = entry->number;
+    }
   }
   past_.retries = timeline_.retries(place.entry);
   place.in_format_1 = timeline_.has(TimelineEntry::Kind::upgrade, place.entry);

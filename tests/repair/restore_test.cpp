@@ -54,6 +54,20 @@ class Restore : public App {
   std::filesystem::path copy = folder / "copy.db";
 };
 
+TEST_F(Restore, CarriesOverWhatWasDoneBetweenTwoEqualActionsAtOneTime) {
+  on("bad").retry({}).apply([](Transaction&, const Note&) { throw std::runtime_error("no"); });
+  const auto retry = [](Batch& batch) { batch.retry({}); };
+  send("bad", "a", "1");
+  write(retry);
+  back_up();
+  write([](Batch& batch) { batch.advance("k:between"); });
+  write(retry);
+  send_one("b");
+  put_back({.rules = rules}).value();
+  EXPECT_THAT(sql("SELECT key FROM inorder_watermarks ORDER BY 1"),
+              ElementsAre("k:b", "k:between"));
+}
+
 TEST_F(Restore, RefusesToLoseEventsAndNeverReusesAnOrdinalOrAStep) {
   send_one("a");
   back_up();
