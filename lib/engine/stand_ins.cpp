@@ -42,7 +42,7 @@ std::vector<JournalEntry> old_steps(storage::Storage& old, Ordinal ordinal, cons
   return steps;
 }
 
-bool read_stand_in(storage::Storage& old, Ordinal ordinal, const Rule& rule, Claim& claim) {
+bool read_from_steps(storage::Storage& old, Ordinal ordinal, const Rule& rule, Claim& claim) {
   for (JournalEntry& step : old_steps(old, ordinal, rule)) {
     if (!step.verdict) continue;
     claim.key = std::move(step.key);
@@ -52,6 +52,25 @@ bool read_stand_in(storage::Storage& old, Ordinal ordinal, const Rule& rule, Cla
     return true;
   }
   return false;
+}
+
+/// True of the verdict of an event that was parked as a whole until it was given up.
+bool ends_parking(const JournalEntry& step) {
+  return step.rule == whole_event && step.verdict == Verdict::discarded && step.deferred_at;
+}
+
+/// A conflict of ids that no rule was asked about left only its keys. In a sequence it may have
+/// shown a restart, and then it had the number of the first event with its id.
+bool read_stand_in(storage::Storage& old, Ordinal ordinal, const Rule& rule, Claim& claim) {
+  if (read_from_steps(old, ordinal, rule, claim)) return true;
+  const std::vector<JournalEntry> steps = old.journal.of_event(ordinal);
+  const auto parked = std::ranges::find_if(steps, ends_parking);
+  if (parked == steps.end() || rule.policy.order != Order::sequence) return false;
+  return std::ranges::any_of(old.ids.candidates(old.ids.of_id(old.log.at(ordinal).id)),
+                             [&](Ordinal first) {
+                               return read_from_steps(old, first, rule, claim) &&
+                                      std::ranges::count(parked->needs, claim.key) != 0;
+                             });
 }
 
 /// What failed a handler may be gone, as a row that was missing is. But the events that came before
@@ -186,14 +205,17 @@ void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEnt
   for (const JournalEntry& step : steps) {
     if (!has_successor(step)) keep_key(engine, step);
   }
+  const bool reuses_id =
+      !erased.id.empty() && erased.fingerprint != engine.storage.ids.of_id(erased.id);
   if (std::ranges::none_of(steps, has_successor)) {
+    if (reuses_id && std::ranges::any_of(steps, ends_parking) && !keys_in(engine, event).empty() &&
+        parks_as_conflict(engine, event, ordinal))
+      return;
     const auto whole = std::ranges::find_if(
         steps, [&](const JournalEntry& step) { return is_whole(step) && step.verdict; });
     const JournalEntry given_up{.ordinal = ordinal, .verdict = Verdict::discarded};
     return keep_verdict(engine, whole != steps.end() ? *whole : given_up, whole_event);
   }
-  const bool reuses_id =
-      !erased.id.empty() && erased.fingerprint != engine.storage.ids.of_id(erased.id);
   if (reuses_id && parks_as_conflict(engine, event, ordinal)) return;
   for (const BoundRule& rule : engine.rules.all()) {
     const std::vector<JournalEntry> own = old_steps(old, ordinal, rule);

@@ -49,6 +49,19 @@ TEST_F(Rebuild, LeavesOutWhatWasDiscardedOrErasedAndKeepsEveryOrdinal) {
     EXPECT_TRUE(rebuilt.ingest(again).value().events.at(0).duplicate) << again.payload;
 }
 
+TEST_F(Rebuild, SkipsNoNumberOfARestartThatWasParkedAndThenErased) {
+  on("count").key(under("count")).sequence(&Note::number, 1).apply(note_run);
+  for (const std::string number : {"1", "2"}) send("count", "a " + number, number);
+  for (const std::string number : {"1", "2", "3"}) send("count", "a " + number + " again", number);
+  write([](Batch& batch) { batch.erase("count:a"); });
+  send("count", "a 4 again", "4");
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh}) {
+    EXPECT_THAT(rows(each, "SELECT ordinal, reason FROM inorder_pending"), ElementsAre("6|gap"));
+    EXPECT_THAT(rows(each, "SELECT * FROM inorder_gaps"), ElementsAre("count:a|3|3|0"));
+  }
+}
+
 TEST_F(Rebuild, KnowsWhatCouldNotBeReadWhenItComesAgain) {
   options.limits.payload_bytes = 2000;
   const auto send_bad_input = [](Batch& batch) {
