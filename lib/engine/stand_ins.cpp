@@ -184,7 +184,12 @@ const BoundRule* successor_of(Engine& engine, storage::Storage& old, RuleId rule
 bool was_erased_repeat(storage::Storage& old, const Rule& rule, Ordinal earlier, Ordinal later) {
   if (old.log.has_content(earlier) && old.log.has_content(later)) return false;
   return std::ranges::any_of(old_steps(old, later, rule), [&](const JournalEntry& step) {
-    return step.reason == Reason::repeat && step.beaten_by == earlier;
+    if (step.verdict != Verdict::applied)
+      return step.reason == Reason::repeat && step.beaten_by == earlier;
+    // One that takes over at the same version with other content has won a tie.
+    const std::optional<JournalEntry> before = old.journal.find(step.previous);
+    return step.reason == Reason::none && before && before->ordinal == earlier &&
+           before->version == step.version;
   });
 }
 

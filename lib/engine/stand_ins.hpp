@@ -27,7 +27,7 @@ Rules following(const Past& past, const Rules& rules);
 /// The rule of this process that goes on from one of the old store's. Null if there is none.
 const BoundRule* successor_of(Engine& engine, storage::Storage& old, RuleId rule);
 
-/// True if either event has been erased, and in the old store this rule found the later a repeat.
+/// True if either event has been erased, and in the old store this rule found the two alike.
 bool was_erased_repeat(storage::Storage& old, const Rule& rule, Ordinal earlier, Ordinal later);
 
 /// Logs the stand-in for an erased event, and gives it to the rules that had the event.

@@ -62,6 +62,21 @@ TEST_F(Rebuild, SkipsNoNumberOfARestartThatWasParkedAndThenErased) {
   }
 }
 
+TEST_F(Rebuild, SeesATieWithAnErasedEventOnlyWhereThereWasOne) {
+  on("m").key(under("m")).highest(&Note::number).apply(note_run);
+  for (const char* id : {"1", "2"}) send("m", "a 3", id);
+  send("m", "b 3 one", "3");
+  send("m", "b 3 other", "4");
+  write([](Batch& batch) {
+    for (const Ordinal ordinal : {1, 3}) batch.erase_event(ordinal);
+  });
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh}) {
+    EXPECT_THAT(rows(each, "SELECT ordinal FROM inorder_applied WHERE reason = 'tie'"),
+                ElementsAre("4"));
+  }
+}
+
 TEST_F(Rebuild, KnowsWhatCouldNotBeReadWhenItComesAgain) {
   options.limits.payload_bytes = 2000;
   const auto send_bad_input = [](Batch& batch) {
