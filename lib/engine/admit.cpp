@@ -53,15 +53,6 @@ Admission admit_new(Engine& engine, const Event& event, std::optional<Fingerprin
   return admission;
 }
 
-/// Logs an event that no rule is asked about. It keeps the keys that the rules would give it, so
-/// that `erase` can find it.
-Admission park(Engine& engine, const Event& event, Fingerprint fingerprint,
-               std::vector<std::string> keys, const decide::Ruling& ruling) {
-  const Admission admission = append(engine, event, fingerprint);
-  record(engine, admission.ordinal, whole_event, {.after = std::move(keys)}, ruling, nullptr);
-  return admission;
-}
-
 /// For an event whose id came before with other content. From now on it is known by all it holds.
 Admission admit_conflict(Engine& engine, const Event& event, Ordinal first_with_id) {
   storage::Ids& ids = engine.storage.ids;
@@ -74,13 +65,8 @@ Admission admit_conflict(Engine& engine, const Event& event, Ordinal first_with_
   if (repeats_backfill(engine, event, first_with_id)) return duplicate_of(engine, first_with_id);
   if (reuses_retired_id(engine, event, first_with_id)) return admit_new(engine, event, fingerprint);
 
-  decide::Ruling conflict;
-  conflict.verdict = Verdict::parked;
-  conflict.reason = Reason::conflict;
-  conflict.beaten_by = first_with_id;
-  conflict.detail = "event " + std::to_string(first_with_id) + " has this id and other content";
-  const Admission admission = park(engine, event, fingerprint, keys_in(engine, event), conflict);
-  watch_for_restart(engine, admission.ordinal, event);
+  const Admission admission = append(engine, event, fingerprint);
+  park_conflict(engine, event, admission.ordinal, first_with_id);
   return admission;
 }
 
@@ -171,12 +157,29 @@ Admission admit_unreadable(Engine& engine, const Event& input, std::string why,
   const Fingerprint fingerprint = engine.storage.ids.of_whole(input, 2 * digest + 1);
   if (const auto earlier = find_earlier(engine, fingerprint, kept))
     return duplicate_of(engine, earlier->ordinal);
-  // The limit on payloads is there to spare the rules, too.
+  // It keeps the keys that the rules would give it, so that `erase` can find it. But the limit on
+  // payloads is there to spare the rules, too.
   const std::string type(kept.type.empty() ? likely_type : kept.type);
   std::vector<std::string> keys;
   if (!type.empty() && input.payload.size() <= limits.payload_bytes)
     keys = keys_in(engine, {type, kept.payload, kept.id, kept.meta});
-  return park(engine, kept, fingerprint, std::move(keys), decide::invalid(std::move(why), nullptr));
+  const Admission admission = append(engine, kept, fingerprint);
+  record(engine, admission.ordinal, whole_event, {.after = std::move(keys)},
+         decide::invalid(std::move(why), nullptr), nullptr);
+  return admission;
+}
+
+void park_conflict(Engine& engine, const Event& event, Ordinal ordinal, Ordinal first_with_id) {
+  decide::Ruling conflict = settled_as(Verdict::parked);
+  conflict.reason = Reason::conflict;
+  conflict.beaten_by = first_with_id;
+  conflict.detail = "event " + std::to_string(first_with_id) + " has this id and other content";
+  if (const std::optional<Numbers> numbers = numbers_in(engine, event)) {
+    conflict.version = numbers->last;
+    if (numbers->first != numbers->last) conflict.range_from = numbers->first;
+  }
+  record(engine, ordinal, whole_event, {.after = keys_in(engine, event)}, conflict, nullptr);
+  watch_for_restart(engine, ordinal, event);
 }
 
 Admission append(Engine& engine, const Event& event, std::optional<Fingerprint> fingerprint) {

@@ -16,6 +16,10 @@ Admission admit_unless_known(Engine& engine, const Event& event);
 Admission admit_unreadable(Engine& engine, const Event& input, std::string why,
                            std::uint64_t digest, std::string_view likely_type = {});
 
+/// For a logged event whose id came before. No rule is asked about it, but it keeps its keys, for
+/// `erase`, and its numbers, so that a rebuild can see a restart in it after that.
+void park_conflict(Engine& engine, const Event& event, Ordinal ordinal, Ordinal first_with_id);
+
 /// Logs an event under a fingerprint, with no look for an earlier one, and records no verdict.
 Admission append(Engine& engine, const Event& event,
                  std::optional<storage::Fingerprint> fingerprint);

@@ -1,6 +1,7 @@
 #include "engine/rebuild.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "engine/admit.hpp"
 #include "engine/erase.hpp"
@@ -39,12 +40,6 @@ void log_whole(Engine& engine, const Event& event, std::optional<storage::Finger
   record(engine, ordinal, whole_event, {.after = std::move(keys)}, ruling, nullptr);
 }
 
-decide::Ruling given_up(std::string detail) {
-  decide::Ruling ruling = settled_as(Verdict::discarded);
-  ruling.detail = std::move(detail);
-  return ruling;
-}
-
 bool is_conflict(Engine& engine, const storage::LogEntry& event) {
   storage::Ids& ids = engine.storage.ids;
   return !event.id.empty() && !ids.candidates(ids.of_id(event.id)).empty() &&
@@ -66,6 +61,8 @@ bool copy_event(Engine& engine, const Past& past, const storage::LogEntry& event
     decide::Ruling parked = decide::invalid(pending->detail, nullptr);
     parked.reason = pending->reason;
     parked.beaten_by = pending->beaten_by;
+    parked.version = pending->version;
+    parked.range_from = pending->range_from;
     log_whole(engine, event, event.fingerprint, parked, keys);
     return true;
   }
@@ -78,13 +75,13 @@ bool copy_event(Engine& engine, const Past& past, const storage::LogEntry& event
   if (was_discarded && !(discard->deferred_at && is_conflict(engine, event))) {
     log_whole(engine, event, event.fingerprint,
               discard->deferred_at ? decide::invalid(discard->detail, nullptr)
-                                   : given_up(discard->detail),
+                                   : given_up({}, discard->detail),
               discard->needs);
     return false;
   }
   if (!admit(engine, event).duplicate) return !was_discarded;
   log_whole(engine, event, engine.storage.ids.of_whole(event),
-            given_up("by the rules of a rebuild it is a duplicate"), {});
+            given_up({}, "by the rules of a rebuild it is a duplicate"), {});
   return false;
 }
 
@@ -94,21 +91,20 @@ RebuildPlace Rebuild::start(Engine& engine) {
   RebuildPlace place{.ordinal = engine.storage.log.last(), .at = engine.storage.log.last_arrival()};
   place.entry = timeline_.last_before(place.ordinal);
   // Of what came after its last event, this store may have had some.
-  std::vector<std::uint64_t> had;
+  std::multiset<std::uint64_t> had;
   storage::Timeline ours(engine.storage.db);
   for (auto entry = ours.next(ours.last_before(place.ordinal)); entry;
        entry = ours.next(entry->number)) {
-    had.push_back(digest_of(*entry));
+    had.insert(digest_of(*entry));
   }
-  std::ranges::sort(had);
+
   // The same thing may happen twice at one time, and this store may have had only the first.
-  std::vector<std::uint32_t> matched(had.size() + 1);
+
   for (auto entry = timeline_.next(place.entry);
        !had.empty() && entry && entry->after <= place.ordinal;
        entry = timeline_.next(entry->number)) {
-    const auto same = std::ranges::equal_range(had, digest_of(*entry));
-    if (std::uint32_t& count = matched[same.begin() - had.begin()]; count < same.size()) {
-      ++count;
+    if (const auto same = had.find(digest_of(*entry)); same != had.end()) {
+      had.erase(same);
       place.entry = entry->number;
     }
   }

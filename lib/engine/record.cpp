@@ -187,14 +187,19 @@ Claim stored_claim(Engine& engine, const Pending& pending) {
   return claim;
 }
 
-void discard(Engine& engine, const Pending& pending, std::string detail) {
+decide::Ruling given_up(const Standing& pending, std::string detail) {
   decide::Ruling ruling = settled_as(Verdict::discarded);
   ruling.version = pending.version;
   ruling.range_from = pending.range_from;
   ruling.lateness = pending.lateness;
   ruling.attempts = pending.attempts;
   ruling.detail = std::move(detail);
-  record(engine, pending.ordinal, pending.rule, stored_claim(engine, pending), ruling, &pending);
+  return ruling;
+}
+
+void discard(Engine& engine, const Pending& pending, std::string detail) {
+  record(engine, pending.ordinal, pending.rule, stored_claim(engine, pending),
+         given_up(pending, std::move(detail)), &pending);
 }
 
 }  // namespace inorder::engine

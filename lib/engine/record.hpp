@@ -23,6 +23,8 @@ std::optional<StoredWatermark> append_effect(Engine& engine, JournalEntry& step,
 void discard(Engine& engine, const Pending& pending, std::string detail);
 
 decide::Ruling settled_as(Verdict verdict);
+/// The ruling that discards what stood so.
+decide::Ruling given_up(const Standing& pending, std::string detail);
 
 /// The key and prerequisites that are stored with a pending verdict.
 Claim stored_claim(Engine& engine, const Pending& pending);

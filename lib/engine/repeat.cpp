@@ -58,9 +58,8 @@ void repeat_discard(Engine& engine, storage::Storage& old, const Entry& entry) {
   for (const JournalEntry& step : old.journal.of_event(entry.ordinal)) {
     if (pending->rule != whole_event || step.rule != whole_event || step.needs.empty()) continue;
     note(engine, entry);
-    decide::Ruling ruling = settled_as(Verdict::discarded);
-    ruling.detail = step.detail;
-    return record(engine, entry.ordinal, whole_event, {.after = step.needs}, ruling, &*pending);
+    return record(engine, entry.ordinal, whole_event, {.after = step.needs},
+                  given_up(*pending, step.detail), &*pending);
   }
   discard_one(engine, *pending, !entry.joins);
 }

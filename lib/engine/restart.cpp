@@ -226,6 +226,13 @@ Ordinal find_in_earlier_runs(Engine& engine, std::string_view key, Numbers numbe
   return 0;
 }
 
+std::optional<Numbers> numbers_in(Engine& engine, const Event& event) {
+  const std::vector<Position> positions = positions_of(engine, event);
+  const auto differs = [&](const Position& each) { return each.numbers != positions[0].numbers; };
+  if (positions.empty() || std::ranges::any_of(positions, differs)) return std::nullopt;
+  return positions[0].numbers;
+}
+
 bool reuses_retired_id(Engine& engine, const Event& event, Ordinal first_with_id) {
   return std::ranges::any_of(positions_of(engine, event), [&](const Position& position) {
     // If the new run has the number already, this is a conflict within that run.

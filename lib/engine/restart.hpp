@@ -25,6 +25,9 @@ std::optional<Restart> find_restart(storage::Storage& storage, std::string_view 
 Ordinal find_in_earlier_runs(Engine& engine, std::string_view key, Numbers numbers,
                              const Event& event);
 
+/// The event's numbers, if it is in any sequence and has the same in each.
+std::optional<Numbers> numbers_in(Engine& engine, const Event& event);
+
 /// True if the event takes a free number of a sequence, and the one that first had its id belongs
 /// to a run of that sequence which has ended.
 bool reuses_retired_id(Engine& engine, const Event& event, Ordinal first_with_id);

@@ -42,35 +42,27 @@ std::vector<JournalEntry> old_steps(storage::Storage& old, Ordinal ordinal, cons
   return steps;
 }
 
-bool read_from_steps(storage::Storage& old, Ordinal ordinal, const Rule& rule, Claim& claim) {
-  for (JournalEntry& step : old_steps(old, ordinal, rule)) {
-    if (!step.verdict) continue;
-    claim.key = std::move(step.key);
-    claim.after = std::move(step.needs);
+/// A conflict of ids that no rule was asked about may have shown a restart. Its step has its
+/// numbers and the keys that all rules gave it.
+bool read_stand_in(storage::Storage& old, Ordinal ordinal, const Rule& rule, Claim& claim) {
+  const auto is_sequence = [&](const std::string& key) {
+    return old.watermarks.find(key).value_or(StoredWatermark()).kind == Effect::sequence;
+  };
+  for (JournalEntry& step : old.journal.of_event(ordinal)) {
+    if (step.verdict && is_named(rule, old.rules.at(step.rule).name)) {
+      claim.key = std::move(step.key);
+      claim.after = std::move(step.needs);
+    } else if (step.rule == whole_event && !step.version.empty() && !step.needs.empty() &&
+               rule.policy.order == Order::sequence) {
+      claim.key = *std::ranges::max_element(step.needs, {}, is_sequence);
+    } else {
+      continue;
+    }
     claim.version = step.range_from ? Version(*step.range_from) : step.version;
     if (step.range_from) claim.through = step.version.front();
     return true;
   }
   return false;
-}
-
-/// True of the verdict of an event that was parked as a whole until it was given up.
-bool ends_parking(const JournalEntry& step) {
-  return step.rule == whole_event && step.verdict == Verdict::discarded && step.deferred_at;
-}
-
-/// A conflict of ids that no rule was asked about left only its keys. In a sequence it may have
-/// shown a restart, and then it had the number of the first event with its id.
-bool read_stand_in(storage::Storage& old, Ordinal ordinal, const Rule& rule, Claim& claim) {
-  if (read_from_steps(old, ordinal, rule, claim)) return true;
-  const std::vector<JournalEntry> steps = old.journal.of_event(ordinal);
-  const auto parked = std::ranges::find_if(steps, ends_parking);
-  if (parked == steps.end() || rule.policy.order != Order::sequence) return false;
-  return std::ranges::any_of(old.ids.candidates(old.ids.of_id(old.log.at(ordinal).id)),
-                             [&](Ordinal first) {
-                               return read_from_steps(old, first, rule, claim) &&
-                                      std::ranges::count(parked->needs, claim.key) != 0;
-                             });
 }
 
 /// What failed a handler may be gone, as a row that was missing is. But the events that came before
@@ -143,6 +135,7 @@ void keep_verdict(Engine& engine, const JournalEntry& old, RuleId rule) {
   decide::Ruling ruling = settled_as(*old.verdict);
   ruling.reason = old.reason;
   ruling.version = old.version;
+  ruling.range_from = old.range_from;
   ruling.beaten_by = old.beaten_by;
   ruling.lateness = old.lateness;
   record(engine, old.ordinal, rule, {old.key, old.needs}, ruling, nullptr);
@@ -153,11 +146,7 @@ bool parks_as_conflict(Engine& engine, const Event& event, Ordinal ordinal) {
   storage::Ids& ids = engine.storage.ids;
   const std::vector<Ordinal> first = ids.candidates(ids.of_id(event.id));
   if (first.empty() || reuses_retired_id(engine, event, first.front())) return false;
-  decide::Ruling conflict = settled_as(Verdict::parked);
-  conflict.reason = Reason::conflict;
-  conflict.beaten_by = first.front();
-  record(engine, ordinal, whole_event, {.after = keys_in(engine, event)}, conflict, nullptr);
-  watch_for_restart(engine, ordinal, event);
+  park_conflict(engine, event, ordinal, first.front());
   return true;
 }
 
@@ -202,7 +191,7 @@ void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEnt
                     {{stand_in_field(old), std::string(digits - number.size(), '0') + number}}};
   const Ordinal ordinal = append(engine, event, erased.fingerprint).ordinal;
   const std::vector<JournalEntry> steps = old.journal.of_event(ordinal);
-  const auto is_whole = [](const JournalEntry& step) { return step.rule == whole_event; };
+
   const auto has_successor = [&](const JournalEntry& step) {
     const BoundRule* rule = successor_of(engine, old, step.rule);
     return rule != nullptr && old_steps(old, ordinal, *rule).back().verdict;
@@ -212,16 +201,16 @@ void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEnt
   }
   const bool reuses_id =
       !erased.id.empty() && erased.fingerprint != engine.storage.ids.of_id(erased.id);
-  if (std::ranges::none_of(steps, has_successor)) {
-    if (reuses_id && std::ranges::any_of(steps, ends_parking) && !keys_in(engine, event).empty() &&
-        parks_as_conflict(engine, event, ordinal))
-      return;
+  const bool had_rule = std::ranges::any_of(steps, has_successor);
+  if (reuses_id && (had_rule || numbers_in(engine, event)) &&
+      parks_as_conflict(engine, event, ordinal))
+    return;
+  if (!had_rule) {
     const auto whole = std::ranges::find_if(
-        steps, [&](const JournalEntry& step) { return is_whole(step) && step.verdict; });
-    const JournalEntry given_up{.ordinal = ordinal, .verdict = Verdict::discarded};
-    return keep_verdict(engine, whole != steps.end() ? *whole : given_up, whole_event);
+        steps, [](const JournalEntry& step) { return step.rule == whole_event && step.verdict; });
+    const JournalEntry discarded{.ordinal = ordinal, .verdict = Verdict::discarded};
+    return keep_verdict(engine, whole != steps.end() ? *whole : discarded, whole_event);
   }
-  if (reuses_id && parks_as_conflict(engine, event, ordinal)) return;
   for (const BoundRule& rule : engine.rules.all()) {
     const std::vector<JournalEntry> own = old_steps(old, ordinal, rule);
     if (own.empty() || !own.back().verdict) continue;

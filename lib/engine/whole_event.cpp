@@ -42,14 +42,13 @@ void read_input_again(Engine& engine, const Pending& pending, const storage::Log
     return record(engine, input.ordinal, whole_event, mentions,
                   decide::invalid(read.error().message, &pending), &pending);
   }
-  decide::Ruling ruling = settled_as(Verdict::discarded);
-  ruling.detail = "it was read again";
+
   for (const Event& event : read.value()) {
     // Its text stays in the log, so `erase` must find it by the same keys.
     std::ranges::move(keys_in(engine, event), std::back_inserter(mentions.after));
   }
   note(engine, {storage::TimelineEntry::Kind::discard, input.ordinal, whole_event});
-  record(engine, input.ordinal, whole_event, mentions, ruling, &pending);
+  record(engine, input.ordinal, whole_event, mentions, given_up({}, "it was read again"), &pending);
   admit_unasked(engine, read.value());
 }
 

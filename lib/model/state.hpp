@@ -41,6 +41,7 @@ struct Numbers {
   }
 
   [[nodiscard]] bool empty() const { return last < first; }
+  bool operator==(const Numbers&) const = default;
 };
 
 constexpr std::int64_t successor(std::int64_t number) {

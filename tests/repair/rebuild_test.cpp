@@ -77,6 +77,39 @@ TEST_F(Rebuild, SeesATieWithAnErasedEventOnlyWhereThereWasOne) {
   }
 }
 
+TEST_F(Rebuild, SeesAnErasedRestartWhoseIdsWereFirstThoseOfAnotherKey) {
+  on("count").key(under("count")).sequence(&Note::number, 1).apply(note_run);
+  for (const std::string number : {"1", "2"}) {
+    send("count", "a " + number, "a" + number);
+    send("count", "b " + number, "b" + number);
+  }
+  for (const std::string number : {"1", "2", "3"})
+    send("count", "a " + number + " again", "b" + number);
+  write([](Batch& batch) { batch.erase("count:a"); });
+  send("count", "a 4 again", "b4");
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh})
+    EXPECT_THAT(rows(each, "SELECT ordinal, reason FROM inorder_pending"), ElementsAre("8|gap"));
+}
+
+TEST_F(Rebuild, SeesNoRestartInErasedEventsThatReusedOnlyTheFirstIds) {
+  on("count")
+      .key(under("count"))
+      .sequence(&Note::number, 1)
+      .on_restart(OnRestart::follow)
+      .apply(note_run);
+  for (const std::string number : {"1", "2", "3"}) send("count", "a " + number, number);
+  send("count", "a 10", "1");
+  send("count", "a 11", "2");
+  write([](Batch& batch) { batch.erase_event(4), batch.erase_event(5); });
+  send("count", "a 4", "4");
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh}) {
+    EXPECT_THAT(rows(each, "SELECT ordinal FROM inorder_applied"), ElementsAre("1", "2", "3", "6"));
+    EXPECT_THAT(rows(each, "SELECT * FROM inorder_gaps"), testing::IsEmpty());
+  }
+}
+
 TEST_F(Rebuild, KnowsWhatCouldNotBeReadWhenItComesAgain) {
   options.limits.payload_bytes = 2000;
   const auto send_bad_input = [](Batch& batch) {
