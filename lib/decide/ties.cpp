@@ -18,11 +18,12 @@ std::strong_ordering by_declaration(const Contender& a, const Contender& b) {
          std::tie(*b.rule_position, b.type_position);
 }
 
-std::strong_ordering by_content(Ties ties, const Contender& a, const Contender& b) {
+bool wins_by_content(Ties ties, const Contender& a, const Contender& b) {
   const auto ids = std::pair(a.id.size(), a.id) <=> std::pair(b.id.size(), b.id);
-  if (std::is_neq(ids)) return ties == Ties::lowest_id ? 0 <=> ids : ids;
-  if (b.erased) return std::strong_ordering::less;  // Or what was erased would come back.
-  return std::tie(a.event->payload, a.event->type, a.event->meta) <=>
+  if (std::is_neq(ids)) return ties == Ties::lowest_id ? std::is_lt(ids) : std::is_gt(ids);
+  if (b.erased) return false;  // Or what was erased would come back.
+  if (const std::optional<bool> won = b.lost_to ? b.lost_to(b, a) : std::nullopt) return *won;
+  return std::tie(a.event->payload, a.event->type, a.event->meta) >
          std::tie(b.event->payload, b.event->type, b.event->meta);
 }
 
@@ -77,7 +78,7 @@ Contest contend(Ties ties, const Version& version, const Contender& event, const
     return std::is_gt(declared) ? Contest{.wins = true} : loses;
   }
   const bool wins = ties == Ties::arrival ? event.ordinal > holder->ordinal
-                                          : std::is_gt(by_content(ties, event, *holder));
+                                          : wins_by_content(ties, event, *holder);
   if (!same) return {wins, Reason::tie};
   return wins ? Contest{.wins = true} : loses;
 }

@@ -24,6 +24,9 @@ struct Contender {
   RuleId window_turn = 0;  ///< Sorts rules that share a window, in a form that is stored.
   /// Tells if two events mean the same. Set on an earlier event that another is compared with.
   std::function<bool(const Contender&, const Contender&)> same_content{};
+  /// Likewise, in a rebuild: if content that is now erased settled their tie, whether the later
+  /// won.
+  std::function<std::optional<bool>(const Contender&, const Contender&)> lost_to{};
 
   /// True if it is known to have the same content as a later event.
   [[nodiscard]] bool is_like(const Contender& later) const {

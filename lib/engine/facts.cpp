@@ -94,6 +94,13 @@ bool may_copy_holder(const BoundRule& rule, const StoredWatermark& watermark) {
          rule.types.size() > 1 || rule.types.front().find('*') != std::string::npos;
 }
 
+std::optional<decide::Contest> past_tie(const Rulebook& rules, const decide::Contender& earlier,
+                                        const decide::Contender& later) {
+  const BoundRule* judging = rules.past_tie ? rules.find(later.rule) : nullptr;
+  return judging != nullptr ? rules.past_tie(*judging, earlier.ordinal, later.ordinal)
+                            : std::nullopt;
+}
+
 }  // namespace
 
 std::string too_long(const char* what, std::size_t size, std::size_t limit) {
@@ -152,9 +159,13 @@ std::optional<decide::Contender> Rival::load(Engine& engine, Ordinal ordinal, Ru
                                                 : decide::Contender{&*entry_, ordinal, false, rule};
   contender.erased = entry_->erased;
   contender.same_content = [&rules = engine.rules](const auto& earlier, const auto& later) {
-    const BoundRule* judging = rules.were_alike ? rules.find(later.rule) : nullptr;
-    return rules.have_same_content(*earlier.event, *later.event) ||
-           (judging != nullptr && rules.were_alike(*judging, earlier.ordinal, later.ordinal));
+    if (rules.have_same_content(*earlier.event, *later.event)) return true;
+    const std::optional<decide::Contest> past = past_tie(rules, earlier, later);
+    return past && past->reason != Reason::tie;
+  };
+  contender.lost_to = [&rules = engine.rules](const auto& earlier, const auto& later) {
+    const std::optional<decide::Contest> past = past_tie(rules, earlier, later);
+    return past ? std::optional(past->wins) : std::nullopt;
   };
   return contender;
 }

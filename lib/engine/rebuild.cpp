@@ -197,8 +197,8 @@ void Rebuild::go_on(Engine& engine, RebuildPlace& place, std::size_t limit) {
   engine.rules.stands_aside = false;
   past_.entry = place.entry;
   past_.steps.forget();
-  engine.rules.were_alike = [&old = old_](const Rule& rule, Ordinal earlier, Ordinal later) {
-    return was_erased_repeat(old, rule, earlier, later);
+  engine.rules.past_tie = [&past = past_](const Rule& rule, Ordinal earlier, Ordinal later) {
+    return erased_tie(past, rule, earlier, later);
   };
   const std::vector<storage::LogEntry> events = old_.log.page(place.ordinal, limit);
   std::optional<TimelineEntry> entry = timeline_.next(place.entry);

@@ -70,8 +70,9 @@ class Rulebook {
 
   /// In a rebuild: due work is done where another store's timeline has it, and nowhere else.
   bool follows_timeline = false;
-  /// In a rebuild: true if a rule knew an event to repeat an earlier one, before either was erased.
-  std::function<bool(const Rule&, Ordinal earlier, Ordinal later)> were_alike;
+  /// In a rebuild: how a rule settled a tie between two events, before either was erased.
+  std::function<std::optional<decide::Contest>(const Rule&, Ordinal earlier, Ordinal later)>
+      past_tie;
   /// While a rebuild repeats what a process with no rules did.
   bool stands_aside = false;
 

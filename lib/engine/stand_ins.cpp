@@ -65,18 +65,21 @@ bool read_stand_in(storage::Storage& old, Ordinal ordinal, const Rule& rule, Cla
   return false;
 }
 
+/// The reason that a verdict was pending for when it was next retried, after the present entry.
+Reason next_retried_for(const Past& past, const JournalEntry& verdict) {
+  const auto next = std::ranges::lower_bound(
+      past.retries, storage::Retry{verdict.ordinal, verdict.rule, past.entry + 1});
+  const bool is_its_own =
+      next != past.retries.end() && next->ordinal == verdict.ordinal && next->rule == verdict.rule;
+  return is_its_own ? next->reason : Reason::none;
+}
+
 /// What failed a handler may be gone, as a row that was missing is. But the events that came before
 /// its retry went ahead of it, so it is put off as it was then.
 void put_off_as_before(const Past& past, const JournalEntry& verdict, Run& run) {
-  const auto next = std::ranges::upper_bound(
-      past.retries, storage::HandlerRetry{verdict.ordinal, verdict.rule, past.entry, true});
-  if (next == past.retries.end() || next->ordinal != verdict.ordinal || next->rule != verdict.rule)
-    return;
-  if (next->was_parked) {
-    run.error = {"its handler failed here in the old store", true};
-  } else {
-    run.retry_in = Duration(1);
-  }
+  const Reason reason = next_retried_for(past, verdict);
+  if (reason == Reason::error) run.error = {"its handler failed here in the old store", true};
+  if (reason == Reason::retry) run.retry_in = Duration(1);
 }
 
 void run_as_before(const Past& past, const Rule& rule, Transaction& tx, const Claim& claim) {
@@ -170,16 +173,24 @@ const BoundRule* successor_of(Engine& engine, storage::Storage& old, RuleId rule
   return nullptr;
 }
 
-bool was_erased_repeat(storage::Storage& old, const Rule& rule, Ordinal earlier, Ordinal later) {
-  if (old.log.has_content(earlier) && old.log.has_content(later)) return false;
-  return std::ranges::any_of(old_steps(old, later, rule), [&](const JournalEntry& step) {
-    if (step.verdict != Verdict::applied)
-      return step.reason == Reason::repeat && step.beaten_by == earlier;
-    // One that takes over at the same version with other content has won a tie.
+std::optional<decide::Contest> erased_tie(const Past& past, const Rule& rule, Ordinal earlier,
+                                          Ordinal later) {
+  storage::Storage& old = past.old;
+  if (old.log.has_content(earlier) && old.log.has_content(later)) return std::nullopt;
+  for (const JournalEntry& step : old_steps(old, later, rule)) {
+    // It differed, and ended as a repeat only if the other was erased before its retry.
+    if (next_retried_for(past, step) == Reason::conflict) break;
+    if (step.verdict == Verdict::stale && step.beaten_by == earlier &&
+        (step.reason == Reason::repeat || step.reason == Reason::tie))
+      return decide::Contest{false, step.reason};
+    if (step.verdict != Verdict::applied ||
+        (step.reason != Reason::none && step.reason != Reason::tie))
+      continue;
     const std::optional<JournalEntry> before = old.journal.find(step.previous);
-    return step.reason == Reason::none && before && before->ordinal == earlier &&
-           before->version == step.version;
-  });
+    if (before && before->ordinal == earlier && before->version == step.version)
+      return decide::Contest{step.effect != Effect::history, step.reason};
+  }
+  return std::nullopt;
 }
 
 void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEntry& erased) {

@@ -14,8 +14,7 @@ namespace inorder::engine {
 /// The store that a rebuild follows, as its handlers need it.
 struct Past {
   storage::Storage& old;
-  /// In order: by event and rule, the entries of its timeline at which a handler was run again.
-  std::vector<storage::HandlerRetry> retries{};
+  std::vector<storage::Retry> retries{};  ///< In order.
   mutable storage::StepsAhead steps{old.journal};
   std::int64_t entry = 0;  ///< The last entry that the rebuild has come to.
 };
@@ -27,8 +26,10 @@ Rules following(const Past& past, const Rules& rules);
 /// The rule of this process that goes on from one of the old store's. Null if there is none.
 const BoundRule* successor_of(Engine& engine, storage::Storage& old, RuleId rule);
 
-/// True if either event has been erased, and in the old store this rule found the two alike.
-bool was_erased_repeat(storage::Storage& old, const Rule& rule, Ordinal earlier, Ordinal later);
+/// If either event has been erased, and in the old store this rule set the later against the
+/// earlier at one version: how that ended. Unless its reason is `tie`, they were alike.
+std::optional<decide::Contest> erased_tie(const Past& past, const Rule& rule, Ordinal earlier,
+                                          Ordinal later);
 
 /// Logs the stand-in for an erased event, and gives it to the rules that had the event.
 void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEntry& erased);

@@ -62,15 +62,15 @@ bool Timeline::has(TimelineEntry::Kind kind, std::int64_t above) {
       .has_value();
 }
 
-std::vector<HandlerRetry> Timeline::retries(std::int64_t above) {
+std::vector<Retry> Timeline::retries(std::int64_t above) {
   using Kind = TimelineEntry::Kind;
-  std::vector<HandlerRetry> found;
+  std::vector<Retry> found;
   db::Rows rows = db_.query(
-      "SELECT ordinal, rule, number, reason = ?2 FROM inorder_timeline"
-      " WHERE number > ?1 AND reason IN (?2, ?3) AND kind IN (?4, ?5)",
-      above, Reason::error, Reason::retry, Kind::woken, Kind::deadline);
+      "SELECT ordinal, rule, number, reason FROM inorder_timeline"
+      " WHERE number > ? AND reason IN (?, ?, ?) AND kind IN (?, ?)",
+      above, Reason::error, Reason::retry, Reason::conflict, Kind::woken, Kind::deadline);
   while (rows.next())
-    found.push_back({rows.integer(0), rows.integer(1), rows.integer(2), rows.get<bool>(3)});
+    found.push_back({rows.integer(0), rows.integer(1), rows.integer(2), read_reason(rows, 3)});
   std::ranges::sort(found);
   return found;
 }

@@ -44,14 +44,15 @@ struct TimelineEntry {
   bool approximate = false;    ///< From format 1: `after` may be too low, and `at` tells the rest.
 };
 
-/// An entry at which a handler that had failed, or had asked to run later, was due again.
-struct HandlerRetry {
+/// An entry at which an event was due again after a conflict, or after its handler had failed or
+/// asked to run later.
+struct Retry {
   Ordinal ordinal = 0;
   RuleId rule = whole_event;
   std::int64_t entry = 0;
-  bool was_parked = false;
+  Reason reason = Reason::none;
 
-  friend auto operator<=>(const HandlerRetry&, const HandlerRetry&) = default;
+  friend auto operator<=>(const Retry&, const Retry&) = default;
 };
 
 /// A key or a prefix that was forgotten.
@@ -80,7 +81,7 @@ class Timeline {
   /// True if there is such an entry above a number.
   bool has(TimelineEntry::Kind kind, std::int64_t above);
   /// Those above a number, in order.
-  std::vector<HandlerRetry> retries(std::int64_t above);
+  std::vector<Retry> retries(std::int64_t above);
 
   void remove(const KeyRange& keys);
   /// Removes those of the oldest `limit` that are from before a time, and returns how many. While

@@ -63,6 +63,8 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
     const OnRestart on_restart = GetParam() % 2 == 0 ? OnRestart::park : OnRestart::follow;
     const auto through = [](const Note& note) { return note.number + note.number % 3; };
     on("count").key(under("count")).sequence(&Note::number, 1).on_restart(on_restart).apply(run);
+    if (GetParam() % 3 == 0)
+      on("count").name("seen").key(under("seen")).highest(&Note::number).apply(run);
     on("range").key(under("range")).sequence(&Note::number, 1).through(through).apply(run);
     on("snapshot").key(under("range")).snapshot(&Note::number).apply(run);
     on("order").key(under("order")).apply();
@@ -76,23 +78,29 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
   std::string thing() { return std::string(1, static_cast<char>('a' + below(3))); }
   std::string some_key() { return key(prefixes.at(below(prefixes.size())), thing()); }
 
+  /// A sender that often starts again, with ids made from one counter for its one or two streams.
+  void count(Batch& batch) {
+    if (below(4) == 0) counts_ = {};
+    const int stream = GetParam() % 4 < 2 ? 0 : below(2);
+    const std::string number = std::to_string(++counts_.at(stream));
+    batch.ingest({"count", (stream == 0 ? "a " : "b ") + number + " " + std::to_string(++ids_),
+                  "count " + std::to_string(counts_[0] + counts_[1])});
+  }
+
   void arrive(Batch& batch) {
     constexpr std::array texts{"bad", "open", "", "", "", "", "", ""};
     const std::string type = types.at(below(types.size()));
     const std::string text = type == "ship" || type == "leave" ? "" : texts.at(below(texts.size()));
     const std::string payload = thing() + " " + std::to_string(1 + below(7)) + " " + text;
-    if (type == "count") {  // A sender that often starts again, with ids made from its counter.
-      const std::string number = std::to_string(count_ = below(4) == 0 ? 1 : count_ + 1);
-      batch.ingest({type, "a " + number + " " + std::to_string(++ids_), "count " + number});
-      return;
-    }
+    if (type == "count") return count(batch);
     if (below(30) == 0) batch.reject(payload, "unreadable");
-    batch.ingest({type, payload, std::to_string(below(12) == 0 ? below(++ids_) : ++ids_)});
+    const std::string id = std::to_string(below(12) == 0 ? below(++ids_) : ++ids_);
+    batch.ingest({type, payload, GetParam() % 5 == 0 && type != "window" ? "" : id});
   }
 
   void act(Batch& batch) {
     const Selection which{below(4) == 0 ? std::nullopt : std::optional<Ordinal>(1 + below(ids_))};
-    const int action = below(8);
+    const int action = below(9);
     if (action == 0) batch.retry(which);
     if (action == 1) batch.discard(which);
     if (action == 2) batch.skip(key("part", thing()));
@@ -101,6 +109,7 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
     if (action == 5) batch.save_position("offset", std::to_string(ids_));
     if (action == 6 && below(2) == 0) batch.erase(some_key());
     if (action == 7) batch.retry({.reason = Reason::conflict});
+    if (action == 8) batch.erase_event(1 + below(ids_));
   }
 
   void live(int turns) {
@@ -142,7 +151,7 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
  private:
   std::mt19937_64 random_{GetParam() + 1'000'000 * fault_seed()};
   int ids_ = 1;
-  int count_ = 0;
+  std::array<int, 2> counts_{};
 };
 
 TEST_P(History, IsRepeatedByARebuildAndByARestore) {

@@ -92,6 +92,37 @@ TEST_F(Rebuild, SeesAnErasedRestartWhoseIdsWereFirstThoseOfAnotherKey) {
     EXPECT_THAT(rows(each, "SELECT ordinal, reason FROM inorder_pending"), ElementsAre("8|gap"));
 }
 
+TEST_F(Rebuild, SettlesATieByContentAsItDidBeforeThatWasErased) {
+  on("top").key(under("top")).highest(&Note::number).apply(note_run);
+  for (const char* payload : {"a 1 z", "a 1 y", "b 1 y", "b 1 z", "c 1 y", "c 1 y"})
+    send("top", payload, "");
+  write([](Batch& batch) {
+    for (const Ordinal ordinal : {1, 4, 5}) batch.erase_event(ordinal);
+  });
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh}) {
+    EXPECT_THAT(rows(each, "SELECT key, ordinal FROM inorder_watermarks ORDER BY key"),
+                ElementsAre("top:a|1", "top:b|4", "top:c|5"));
+    EXPECT_THAT(
+        rows(each,
+             "SELECT ordinal, reason FROM inorder_verdicts WHERE verdict = 'stale' ORDER BY 1"),
+        ElementsAre("2|tie", "6|repeat"));
+  }
+}
+
+TEST_F(Rebuild, ParksAConflictThatWasRetriedAfterItsRivalWasErased) {
+  on("count").key(under("count")).sequence(&Note::number, 1).apply(note_run);
+  for (const char* payload : {"a 1", "a 1 other"}) send("count", payload, "");
+  write([](Batch& batch) { batch.erase_event(1); });
+  write([](Batch& batch) { batch.retry({2}); });
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh}) {
+    EXPECT_THAT(
+        rows(each, "SELECT reason, deferred_at NOT NULL FROM inorder_verdicts WHERE ordinal = 2"),
+        ElementsAre("repeat|1"));
+  }
+}
+
 TEST_F(Rebuild, SeesNoRestartInErasedEventsThatReusedOnlyTheFirstIds) {
   on("count")
       .key(under("count"))
