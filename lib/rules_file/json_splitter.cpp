@@ -22,7 +22,8 @@ namespace inorder::rules_file::splitting {
 namespace {
 
 constexpr std::size_t longest_opening = 4096;
-constexpr std::size_t longest_whole_line = std::size_t{16} << 20;  // A file may have no line break.
+/// A line that proves not to be one event is held twice, and a file may have no line break.
+constexpr std::size_t longest_whole_line = large_event;
 constexpr char record_separator = '\x1E';  // RFC 7464 puts one before each JSON text.
 
 class JsonSplitter final : public Splitter {
@@ -264,6 +265,10 @@ class JsonSplitter final : public Splitter {
 
   void hold(std::string_view bytes) {
     if (candidate_.excess.empty()) {
+      // Growing holds the text twice, so a large one takes long strides.
+      if (const std::size_t size = text_.size() + bytes.size();
+          size > std::max(text_.capacity(), large_event))
+        text_.reserve(std::min(most_bytes_, 4 * size));
       text_ += bytes;
       return;
     }
