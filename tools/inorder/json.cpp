@@ -1,6 +1,5 @@
 #include "json.hpp"
 
-#include <algorithm>
 #include <boost/archive/iterators/base64_from_binary.hpp>
 #include <boost/archive/iterators/transform_width.hpp>
 #include <nlohmann/json.hpp>
@@ -36,8 +35,6 @@ void append_shown(std::string& line, std::string_view json) {
   line.append(json, copied);
 }
 
-bool stands_for_itself(char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\'; }
-
 std::string base64(std::string_view bytes) {
   using namespace boost::archive::iterators;
   using Digits = base64_from_binary<transform_width<std::string_view::iterator, 6, 8>>;
@@ -50,10 +47,6 @@ std::string base64(std::string_view bytes) {
 std::string json_string(std::string_view text) { return dumped(text, false); }
 
 Json& Json::add(std::string_view name, std::string_view text) {
-  if (std::ranges::all_of(text, stands_for_itself)) {
-    start(name).append(1, '"').append(text).append("\"}");
-    return *this;
-  }
   raw(name, json_string(text));
   return is_utf8(text) ? *this : raw(std::string(name) + "_base64", json_string(base64(text)));
 }
@@ -83,14 +76,11 @@ Json& Json::add_counts(const Counts& counts) {
   return *this;
 }
 
-std::string& Json::start(std::string_view name) {
+Json& Json::raw(std::string_view name, std::string_view value) {
   text_.pop_back();
   if (text_.size() > 1) text_ += ',';
-  return ((text_ += '"') += name) += "\":";
-}
-
-Json& Json::raw(std::string_view name, std::string_view value) {
-  append_shown(start(name), value);
+  ((text_ += '"') += name) += "\":";
+  append_shown(text_, value);
   text_ += '}';
   return *this;
 }

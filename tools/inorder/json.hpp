@@ -62,9 +62,6 @@ class Json {
   operator std::string_view() const { return text_; }
 
  private:
-  /// Opens the object again, and writes a member up to its value.
-  std::string& start(std::string_view name);
-
   std::string text_ = "{}";
 };
 
