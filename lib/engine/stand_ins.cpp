@@ -82,17 +82,30 @@ void put_off_as_before(const Past& past, const JournalEntry& verdict, Run& run) 
   if (reason == Reason::retry) run.retry_in = Duration(1);
 }
 
+/// Only its handler could say what it waited for. So it moves no key until the last move before its
+/// own has been made, or it might overtake events that ran.
+void wait_as_before(Engine& engine, storage::Storage& old, Step first_move, Run& run) {
+  const std::optional<JournalEntry> move = old.journal.move_before(first_move);
+  if (!move) return;
+  const std::optional<StoredWatermark> ours = engine.storage.watermarks.find(move->key);
+  if (ours && (ours->deleted() || ours->version >= move->version)) return;
+  run.wait_for = move->key;
+  run.wait_until = move->version;
+}
+
 void run_as_before(const Past& past, const Rule& rule, Transaction& tx, const Claim& claim) {
   storage::Storage& old = past.old;
   const bool is_stand_in = stands_in_for(old, tx.event()) != 0;
   std::optional<JournalEntry> verdict;
   std::optional<std::string> given_up;
+  Step first_move = 0;
   for (const JournalEntry& step : past.steps.of_event(tx.ordinal())) {
     const bool is_its_own = is_named(rule, old.rules.at(step.rule).name);
     if (step.verdict == Verdict::discarded && step.reason == Reason::none &&
         (is_its_own || step.rule == whole_event)) {
       given_up = step.detail.empty() ? "it was discarded" : step.detail;
     }
+    if (is_its_own && step.effect && first_move == 0) first_move = step.step;
     if (is_its_own && step.verdict) {
       verdict = step;
     } else if (is_its_own && is_stand_in) {
@@ -100,13 +113,17 @@ void run_as_before(const Past& past, const Rule& rule, Transaction& tx, const Cl
     }
   }
   if (!is_stand_in && rule.handle) rule.handle(tx, claim);
-  Run& run = *detail::Context::of(tx).engine->run;
+  Engine& engine = *detail::Context::of(tx).engine;
+  Run& run = *engine.run;
   if (!run.succeeded()) return;
   // A mended handler could run it now, but a person may have made up for it by hand.
   if (given_up) throw Exception(Code::failed, *given_up);
   if (is_stand_in && verdict && verdict->verdict != Verdict::applied)
     throw Exception(Code::failed, "it was erased before it could run");
-  if (verdict) put_off_as_before(past, *verdict, run);
+  if (!verdict) return;
+  put_off_as_before(past, *verdict, run);
+  if (is_stand_in && verdict->deferred_at && first_move != 0 && run.succeeded())
+    wait_as_before(engine, old, first_move, run);
 }
 
 Rule follower_of(const Past& past, const Rule& rule) {
@@ -186,20 +203,20 @@ std::optional<decide::Contest> erased_tie(const Past& past, const Rule& rule, Or
     if (step.verdict != Verdict::applied ||
         (step.reason != Reason::none && step.reason != Reason::tie))
       continue;
+    // A reset or an expiry has taken away the link to the step before.
+    if (!step.effect && !step.deferred_at && !step.key.empty())
+      return decide::Contest{true, step.reason};
     const std::optional<JournalEntry> before = old.journal.find(step.previous);
     if (before && before->ordinal == earlier && before->version == step.version)
       return decide::Contest{step.effect != Effect::history, step.reason};
   }
-  return std::nullopt;
+  // An `advance` that loses leaves no step, and a stand-in repeats only those that won.
+  return decide::Contest{!old.log.has_content(later), Reason::tie};
 }
 
 void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEntry& erased) {
-  constexpr std::size_t digits = 20;  // So that of two that tie the later wins, as it did.
-  const std::string number = std::to_string(erased.ordinal);
-  const Event event{erased.type,
-                    "",
-                    erased.id,
-                    {{stand_in_field(old), std::string(digits - number.size(), '0') + number}}};
+  const Event event{
+      erased.type, "", erased.id, {{stand_in_field(old), std::to_string(erased.ordinal)}}};
   const Ordinal ordinal = append(engine, event, erased.fingerprint).ordinal;
   const std::vector<JournalEntry> steps = old.journal.of_event(ordinal);
 

@@ -26,8 +26,8 @@ Rules following(const Past& past, const Rules& rules);
 /// The rule of this process that goes on from one of the old store's. Null if there is none.
 const BoundRule* successor_of(Engine& engine, storage::Storage& old, RuleId rule);
 
-/// If either event has been erased, and in the old store this rule set the later against the
-/// earlier at one version: how that ended. Unless its reason is `tie`, they were alike.
+/// If either event has been erased: how their tie under this rule ended in the old store. Unless
+/// its reason is `tie`, they were alike.
 std::optional<decide::Contest> erased_tie(const Past& past, const Rule& rule, Ordinal earlier,
                                           Ordinal later);
 

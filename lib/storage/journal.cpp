@@ -81,6 +81,13 @@ JournalEntry Journal::at(Step step) {
   damaged("step " + std::to_string(step) + " is missing");
 }
 
+std::optional<JournalEntry> Journal::move_before(Step step) {
+  db::Rows row =
+      db_.query(SELECT_STEP "WHERE step < ? AND effect BETWEEN ? AND ? ORDER BY step DESC", step,
+                Effect::once, Effect::advanced);
+  return row.next() ? std::optional(read_step(row)) : std::nullopt;
+}
+
 std::vector<JournalEntry> Journal::of_events(Ordinal first, Ordinal last) {
   db::Rows rows = db_.query(
       SELECT_STEP

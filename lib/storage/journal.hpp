@@ -46,7 +46,9 @@ class Journal {
   Step append(const JournalEntry& entry);
 
   std::optional<JournalEntry> find(Step step);
-  JournalEntry at(Step step);  ///< For one that must be there.
+  JournalEntry at(Step step);
+  /// The last step below this one that moved a watermark without deleting it. It scans.
+  std::optional<JournalEntry> move_before(Step step);  ///< For one that must be there.
   std::vector<JournalEntry> of_event(Ordinal ordinal) { return of_events(ordinal, ordinal); }
   /// By ordinal, and then by step.
   std::vector<JournalEntry> of_events(Ordinal first, Ordinal last);

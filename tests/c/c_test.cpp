@@ -133,6 +133,31 @@ TEST_F(CInterface, TheRuleSaysHowATermCompares) {
   EXPECT_THAT(table(), ElementsAre("bin.9", "bin.10"));
 }
 
+TEST_F(CInterface, AnEventWaitsForTheKeyThatItsPartsMake) {
+  ASSERT_EQ(inorder_config_identify_by_content(config), INORDER_OK);
+  rule.flags = INORDER_HAS_AFTER;
+  rule.order = INORDER_ONCE;
+  rule.read = [](void*, const inorder_event* given, inorder_claim* claim) {
+    const std::array parent{bytes("node"), bytes("root")};
+    inorder_claim_key(claim, "node", 4);
+    const int status = inorder_claim_key(claim, given->payload.data, given->payload.size);
+    return text(given->payload) == "root" ? status : inorder_claim_after(claim, parent.data(), 2);
+  };
+  ASSERT_EQ(open(), INORDER_OK) << inorder_error();
+  EXPECT_THAT(ingest({event("leaf"), event("leaf")}),
+              ElementsAre("0 1 waiting after", "1 1 duplicate"));
+  ingest({event("root")});
+  EXPECT_THAT(table(), ElementsAre("root", "leaf"));
+}
+
+TEST_F(CInterface, ForeignKeysCanBeLeftUnenforced) {
+  inorder_config_add_migration(
+      config, "DROP TABLE t; CREATE TABLE p (v PRIMARY KEY); CREATE TABLE t (v REFERENCES p)");
+  ASSERT_EQ(inorder_config_set_foreign_keys(config, 0), INORDER_OK);
+  ASSERT_EQ(open(), INORDER_OK) << inorder_error();
+  EXPECT_THAT(ingest({event("orphan")}), ElementsAre("0 1 applied"));
+}
+
 TEST_F(CInterface, AReadThatFailsParksItsEventAsInvalid) {
   ASSERT_EQ(open_ordered(INORDER_HIGHEST), INORDER_OK);
   EXPECT_THAT(ingest({event("ten"), event("10")}),

@@ -44,6 +44,16 @@ TEST_F(Again, RunsWhatStillStandsInTheOrderApplied) {
               ElementsAre("replay|price|again", "replay|delete|again"));
 }
 
+TEST_F(Again, GetsTheFirstAnswerFromAdvanceWhileTheEventHoldsTheKey) {
+  on("field").apply([](Transaction& tx, const Note& note) {
+    if (tx.advance(key("field", note.thing), note.number)) note_run(tx, note);
+  });
+  for (const char* field : {"a 1", "a 3", "a 2"}) send("field", field);
+  forget_runs();
+  store().replay_again("field").value();
+  EXPECT_THAT(ran(), ElementsAre("a 3"));
+}
+
 TEST_F(Again, StartsAtATimeAndWorksOnAPrunedLog) {
   for (const char* price : {"a 1", "a 2"}) send("price", price);
   clock.pass(48h);

@@ -31,10 +31,19 @@ constexpr std::array compared{
     "SELECT at, action, key, ordinal, rule, detail FROM inorder_actions WHERE action != 'restore'",
 };
 
-constexpr std::array types{"latest", "part",  "part",  "part",  "window", "window",
-                           "order",  "ship",  "leave", "ahead", "delete", "purge",
-                           "stray",  "count", "count", "count", "range",  "snapshot"};
-constexpr std::array prefixes{"latest", "part", "window", "order", "count", "range"};
+/// What one history draws on.
+struct Mix {
+  std::vector<const char*> types;
+  std::vector<const char*> prefixes;
+};
+
+const std::array mixes{
+    Mix{{"latest", "part", "part", "part", "window", "window", "order", "ship", "leave", "ahead",
+         "delete", "purge", "stray", "count", "count", "count", "range", "snapshot"},
+        {"latest", "part", "window", "order", "count", "range"}},
+    Mix{{"strict", "strict", "strict", "edit", "edit", "edit", "edit", "wrapped", "wrapped",
+         "wrapped", "session", "session", "field", "field", "drop", "order", "part", "part"},
+        {"strict", "wrapped", "session", "field", "part"}}};
 
 class History : public App, public testing::WithParamInterface<std::size_t> {
  protected:
@@ -43,6 +52,7 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
         "CREATE TABLE runs (turn INTEGER PRIMARY KEY, ordinal, at);"
         "CREATE TABLE old (thing, number); INSERT INTO old VALUES ('a', 2)"};
     options.durability = Durability::normal;
+    options.keep.events = 1000h;
     const auto run = [](Transaction& tx, const Note& note) {
       if (note.text == "bad") throw std::runtime_error("bad");
       if (note.text == "open") tx.advance(key("order", note.thing));
@@ -72,11 +82,33 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
     on("leave").after(under("order")).timeout(9s, OnTimeout::discard).apply(run);
     on("delete").key(under("latest")).tombstone().apply(run);
     on("purge").key(under("order")).tombstone().erase().apply();
+
+    on("strict").key(under("strict")).highest(&Note::number).ties(Ties::park).apply(run);
+    on("drop").key(under("strict")).tombstone().apply(run);
+    on("edit")
+        .key(under("edit"))
+        .highest(&Note::number)
+        .timeout(12s)
+        .apply([=](Transaction& tx, const Note& note) {
+          const Version base(note.number - 2);
+          const auto held = tx.watermark(key("edit", note.thing));
+          if (note.number > 2 && (!held || held->version < base))
+            return tx.wait_for(key("edit", note.thing), base);
+          run(tx, note);
+        });
+    on("wrapped").key(under("wrapped")).sequence(&Note::number, 1).wrap(8).timeout(20s).apply(run);
+    on("session").key(under("session")).highest(&Note::number).expire(30s).apply(run);
+    on("field").apply([=](Transaction& tx, const Note& note) {
+      if (tx.advance(key("field", note.thing), note.number)) run(tx, note);
+    });
   }
 
   int below(std::size_t count) { return static_cast<int>(random_() % count); }
   std::string thing() { return std::string(1, static_cast<char>('a' + below(3))); }
-  std::string some_key() { return key(prefixes.at(below(prefixes.size())), thing()); }
+  const char* one_of(const std::vector<const char*>& words) {
+    return words.at(below(words.size()));
+  }
+  std::string some_key() { return key(one_of(mix_.prefixes), thing()); }
 
   /// A sender that often starts again, with ids made from one counter for its one or two streams.
   void count(Batch& batch) {
@@ -89,7 +121,7 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
 
   void arrive(Batch& batch) {
     constexpr std::array texts{"bad", "open", "", "", "", "", "", ""};
-    const std::string type = types.at(below(types.size()));
+    const std::string type = one_of(mix_.types);
     const std::string text = type == "ship" || type == "leave" ? "" : texts.at(below(texts.size()));
     const std::string payload = thing() + " " + std::to_string(1 + below(7)) + " " + text;
     if (type == "count") return count(batch);
@@ -150,6 +182,7 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
 
  private:
   std::mt19937_64 random_{GetParam() + 1'000'000 * fault_seed()};
+  const Mix& mix_ = mixes.at(GetParam() / 4 % 2);
   int ids_ = 1;
   std::array<int, 2> counts_{};
 };

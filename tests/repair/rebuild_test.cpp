@@ -123,6 +123,30 @@ TEST_F(Rebuild, ParksAConflictThatWasRetriedAfterItsRivalWasErased) {
   }
 }
 
+TEST_F(Rebuild, LetsNoAdvanceWinThatLostToAnEventSinceErased) {
+  on("field").apply([](Transaction& tx, const Note& note) {
+    if (tx.advance(key("field", note.thing), note.number)) note_run(tx, note);
+  });
+  for (const char* payload : {"a 1 z", "a 1 y"}) send("field", payload);
+  write([](Batch& batch) { batch.erase_event(1); });
+  rebuild().value();
+  EXPECT_THAT(rows(fresh, "SELECT * FROM ran WHERE payload = 'a 1 y'"), ElementsAre());
+  EXPECT_THAT(rows(fresh, "SELECT ordinal FROM inorder_watermarks"), ElementsAre("1"));
+}
+
+TEST_F(Rebuild, LetsNoErasedEventOvertakeWhatItsHandlerWaitedFor) {
+  on("edit").key(under("doc")).highest(&Note::number).apply([](Transaction& tx, const Note& note) {
+    const auto held = tx.watermark("doc:a");
+    const Version base(note.number - 1);
+    if (note.number > 1 && (!held || held->version < base)) return tx.wait_for("doc:a", base);
+    note_run(tx, note);
+  });
+  for (const char* payload : {"a 3", "a 4", "a 2", "a 1"}) send("edit", payload);
+  write([](Batch& batch) { batch.erase_event(1); });
+  rebuild().value();
+  EXPECT_THAT(rows(fresh, "SELECT payload FROM ran"), ElementsAre("a 1", "a 2", "a 4"));
+}
+
 TEST_F(Rebuild, SeesNoRestartInErasedEventsThatReusedOnlyTheFirstIds) {
   on("count")
       .key(under("count"))
@@ -324,6 +348,21 @@ TEST_F(Rebuild, CopiesTheTablesThatNoHandlerWritesAndCountsTheRest) {
   for (const char* query : {"SELECT rowid, * FROM prices", "SELECT * FROM words('hello')",
                             "PRAGMA user_version", "SELECT name FROM sqlite_master ORDER BY 1"})
     EXPECT_EQ(rows(fresh, query), sql(query));
+}
+
+TEST_F(Rebuild, GivesOutNoNumberAgainInACopiedTable) {
+  options.migrations.emplace_back("CREATE TABLE bills (number INTEGER PRIMARY KEY AUTOINCREMENT)");
+  write([](Batch& batch) {
+    batch.exec("INSERT INTO bills VALUES (1), (7)");
+    batch.exec("DELETE FROM bills WHERE number = 7");
+  });
+  rebuild().value();
+  Store::open(fresh, rules, options)
+      .value()
+      .connect()
+      .value()
+      ->exec("INSERT INTO bills VALUES (NULL)");
+  EXPECT_THAT(rows(fresh, "SELECT * FROM bills"), ElementsAre("1", "8"));
 }
 
 TEST_F(Rebuild, TakesTheSchemaOfAnAppWhoseMigrationsNeedItsOlderTables) {

@@ -101,6 +101,10 @@ TEST(Refusals, OfRulesThatContradictPointAtTheLaterSetting) {
        {"key = 'k'\nlatest = '{a}'\nhighest = '{b}'", 9, "keep one"},
        {"key = 'k'\nsequence = '{n}'", 8, "needs `first`"},
        {"[[rule]]\non = 't'", 8, "two rules have this name"},
+       {"was = 'old'" + other + "was = 'old'", 10, "only one rule can take over"},
+       {other + "was = 't'", 10, "still there"},
+       {"key = 'k:{a}'\nexpire = '1d'" + other + "key = 'k:{a}'\nexpire = '2d'", 12,
+        "not its `expire`"},
        {"key = 'k:{a}'\nlatest = '{n}'" + other + "key = 'k:{b}'\nhighest = '{n}'", 12, "agree"},
        {"key = 'k:{a}'\n[[rule]]\non = '*'\nkey = 'k:{a}'", 10, "the same key"},
        {"key = 'k'\nhighest = '{s}'\nrank = ['a', 'b']" + other +
@@ -110,6 +114,13 @@ TEST(Refusals, OfRulesThatContradictPointAtTheLaterSetting) {
         "did you mean \"payment:{id}\"?"},
        {"key = 'payment:{id}'" + other + "after = 't'", 10, "did you mean \"payment:{id}\"?"},
        {"key = 'm:{chat}:{id}'" + other + "after = 'm:{id}'", 10, "external_keys"}});
+}
+
+TEST(Refusals, OfAPathToManyEventsShowOneThatIsRight) {
+  const std::string rule = "\n[[rule]]\non = 't'";
+  expect_refused("[events]\nid = 'none'\n",
+                 {{"each = '{data}'" + rule, 3, "\"{data[]}\""},
+                  {"each = '{entry[]statuses[]}'" + rule, 3, "no separator"}});
 }
 
 TEST(Refusals, SpareRulesThatOnlyLookAlike) {
