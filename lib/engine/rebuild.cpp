@@ -88,6 +88,10 @@ bool copy_event(Engine& engine, const Past& past, const storage::LogEntry& event
 }  // namespace
 
 RebuildPlace Rebuild::start(Engine& engine) {
+  engine.storage.state.clock_seen = old_.state.clock_seen;
+  engine.storage.state.dip_ends_at = old_.state.dip_ends_at;
+  engine.storage.clock.copy_from(old_.clock);
+
   RebuildPlace place{.ordinal = engine.storage.log.last(), .at = engine.storage.log.last_arrival()};
   place.entry = timeline_.last_before(place.ordinal);
   // Of what came after its last event, this store may have had some.
@@ -237,10 +241,30 @@ Step Rebuild::same_place(Engine& engine, Step read) {
   return read <= through && through < next ? read : through;
 }
 
+/// The timeline does not say where a step of the clock made waits start again.
+void Rebuild::take_starts_of_waits(Engine& engine) {
+  storage::PendingTable& ours = engine.storage.pending;
+  old_.pending.each_matching({}, {}, {}, [&](const storage::PendingRef& ref) {
+    const BoundRule* rule = successor_of(engine, old_, ref.rule);
+    if (rule == nullptr || has_changed(*rule, engine.storage)) return;
+    const Pending was = old_.pending.at(ref.ordinal, ref.rule);
+    std::optional<Pending> pending =
+        was.started_at ? ours.find(ref.ordinal, rule->id) : std::nullopt;
+    if (!pending || pending->reason != was.reason || pending->attempts != was.attempts) return;
+    if (pending->started_at == was.started_at && pending->first_start == was.first_start) return;
+    pending->started_at = was.started_at;
+    pending->first_start = was.first_start;
+    pending->deadline = was.deadline;
+    ours.replace(*pending);
+    engine.storage.keep_up_now_and_then();
+  });
+}
+
 void Rebuild::finish(Engine& engine) {
   storage::Storage& storage = engine.storage;
   erase_events(engine, stand_ins_);  // Format 1 did not say when, and other rules may not erase.
   drain(engine);
+  take_starts_of_waits(engine);
   if (old_.log.last() > storage.log.last()) storage.log.skip_to(old_.log.last());
   for (const auto& [id, rule] : old_.rules.all()) {
     const BoundRule* ours = successor_of(engine, old_, id);

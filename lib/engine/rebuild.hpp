@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "engine/engine.hpp"
-#include "engine/stand_ins.hpp"
+#include "engine/past.hpp"
 #include "storage/timeline.hpp"
 
 namespace inorder::engine {
@@ -50,6 +50,7 @@ class Rebuild {
   void end_by_clock(Engine& engine, const RebuildPlace& place, Time through);
   bool has_changed(const BoundRule& rule, storage::Storage& ours);
   Step same_place(Engine& engine, Step read);
+  void take_starts_of_waits(Engine& engine);
   void finish(Engine& engine);
 
   Past& past_;

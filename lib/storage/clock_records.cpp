@@ -51,4 +51,11 @@ void ClockRecords::remove(const ClockDip& dip) {
   db_.run("DELETE FROM inorder_clock_dips WHERE fell_from = ?", dip.from);
 }
 
+void ClockRecords::copy_from(ClockRecords& other) {
+  db_.run("DELETE FROM inorder_clock_jumps");
+  db_.run("DELETE FROM inorder_clock_dips");
+  for (const ClockJump& jump : other.jumps()) add(jump);
+  for (const ClockDip& dip : other.dips()) add(dip);
+}
+
 }  // namespace inorder::storage

@@ -49,6 +49,9 @@ class ClockRecords {
   void add(const ClockDip& dip);
   void remove(const ClockDip& dip);
 
+  /// Takes the jumps and dips of another store in place of these.
+  void copy_from(ClockRecords& other);
+
  private:
   db::Connection& db_;
 };

@@ -8,7 +8,7 @@
 
 #include "db/copy.hpp"
 #include "db/errors.hpp"
-#include "engine/stand_ins.hpp"
+#include "engine/followers.hpp"
 #include "storage/app_schema.hpp"
 #include "store/draft.hpp"
 #include "store/upgrade.hpp"
@@ -136,9 +136,6 @@ class Rebuilder {
     // With the same seed, what is known only by its fingerprint is still known.
     fresh.state.seed = old_.state.seed;
     fresh.state.format_1_through = old_.state.format_1_through;
-    fresh.state.clock_seen = old_.state.clock_seen;
-    for (const storage::ClockJump& jump : storage::ClockRecords(old_.db).jumps())
-      storage::ClockRecords(fresh.db).add(jump);
   }
 
   void report(engine::Engine& engine, const std::set<std::string>& copied, Replayed& replayed) {

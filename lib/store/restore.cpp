@@ -9,7 +9,7 @@
 #include <system_error>
 
 #include "db/copy.hpp"
-#include "engine/stand_ins.hpp"
+#include "engine/followers.hpp"
 #include "storage/audit.hpp"
 #include "store/catch_up.hpp"
 #include "store/entry.hpp"

@@ -26,6 +26,7 @@ constexpr std::array compared{
     "SELECT * FROM inorder_gaps ORDER BY 1, 2",
     "SELECT ordinal, at FROM runs JOIN inorder_log USING (ordinal) WHERE NOT erased ORDER BY turn",
     "SELECT * FROM inorder_positions",
+    "SELECT * FROM inorder_clock_dips",
     "SELECT name, ordinal, rule FROM inorder_readers r JOIN inorder_applied a ON a.step > r.step"
     " ORDER BY name, a.step",
     "SELECT at, action, key, ordinal, rule, detail FROM inorder_actions WHERE action != 'restore'",
@@ -43,7 +44,10 @@ const std::array mixes{
         {"latest", "part", "window", "order", "count", "range"}},
     Mix{{"strict", "strict", "strict", "edit", "edit", "edit", "edit", "wrapped", "wrapped",
          "wrapped", "session", "session", "field", "field", "drop", "order", "part", "part"},
-        {"strict", "wrapped", "session", "field", "part"}}};
+        {"strict", "wrapped", "session", "field", "part"}},
+    Mix{{"any", "any", "any", "shy", "shy", "late", "late", "late", "both", "both", "order",
+         "latest", "delete", "purge", "arrival", "arrival"},
+        {"any", "shy", "late", "both", "order", "arrival"}}};
 
 class History : public App, public testing::WithParamInterface<std::size_t> {
  protected:
@@ -97,6 +101,24 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
           run(tx, note);
         });
     on("wrapped").key(under("wrapped")).sequence(&Note::number, 1).wrap(8).timeout(20s).apply(run);
+    on("any").key(under("any")).sequence(&Note::number, any_first).max_gap(3).apply(run);
+    on("shy")
+        .key(under("shy"))
+        .sequence(&Note::number, 1)
+        .timeout(8s)
+        .apply([=](Transaction& tx, const Note& note) {
+          if (note.number % 2 == 0 && tx.now() < tx.received_at() + 4s) return tx.retry_in(4s);
+          run(tx, note);
+        });
+    on("late").key(under("late")).latest(seconds_in).window(6s).late(Late::apply).apply(run);
+    on("both")
+        .key(under("both"))
+        .after(under("order"))
+        .after(under("latest"))
+        .highest(&Note::number)
+        .timeout(15s, OnTimeout::apply)
+        .apply(run);
+    on("arrival").key(under("arrival")).highest(&Note::number).ties(Ties::arrival).apply(run);
     on("session").key(under("session")).highest(&Note::number).expire(30s).apply(run);
     on("field").apply([=](Transaction& tx, const Note& note) {
       if (tx.advance(key("field", note.thing), note.number)) run(tx, note);
@@ -127,7 +149,8 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
     if (type == "count") return count(batch);
     if (below(30) == 0) batch.reject(payload, "unreadable");
     const std::string id = std::to_string(below(12) == 0 ? below(++ids_) : ++ids_);
-    batch.ingest({type, payload, GetParam() % 5 == 0 && type != "window" ? "" : id});
+    batch.ingest(
+        {type, payload, GetParam() % 5 == 0 && type != "window" && type != "late" ? "" : id});
   }
 
   void act(Batch& batch) {
@@ -149,6 +172,7 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
     const auto action = [&](Batch& batch) { act(batch); };
     while (turns-- > 0) {
       clock.pass(below(3) == 0 ? 0s : below(6) * 1s);
+      if (GetParam() % 7 == 0 && below(12) == 0) clock.pass(below(2) == 0 ? -40s : 40s);
       const int turn = below(20);
       if (turn < 11) {
         write([&](Batch& batch) {
@@ -182,7 +206,7 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
 
  private:
   std::mt19937_64 random_{GetParam() + 1'000'000 * fault_seed()};
-  const Mix& mix_ = mixes.at(GetParam() / 4 % 2);
+  const Mix& mix_ = mixes.at(GetParam() / 4 % mixes.size());
   int ids_ = 1;
   std::array<int, 2> counts_{};
 };

@@ -147,6 +147,17 @@ TEST_F(Rebuild, LetsNoErasedEventOvertakeWhatItsHandlerWaitedFor) {
   EXPECT_THAT(rows(fresh, "SELECT payload FROM ran"), ElementsAre("a 1", "a 2", "a 4"));
 }
 
+TEST_F(Rebuild, EndsNoWaitSoonerThatBeganWhileTheClockWasBehind) {
+  on("ship").after(under("k")).timeout(1h).apply(note_run);
+  send("n", "first");
+  clock.pass(-24h);
+  send("ship", "a");
+  tick_after(24h);
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh})
+    EXPECT_EQ(Store::open(each, rules, options).value().next_deadline().value(), start_time + 1h);
+}
+
 TEST_F(Rebuild, SeesNoRestartInErasedEventsThatReusedOnlyTheFirstIds) {
   on("count")
       .key(under("count"))
