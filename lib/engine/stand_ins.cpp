@@ -10,6 +10,7 @@
 #include "engine/record.hpp"
 #include "engine/restart.hpp"
 #include "inorder/transaction.hpp"
+#include "model/version.hpp"
 
 namespace inorder::engine {
 namespace {
@@ -17,6 +18,32 @@ namespace {
 /// The field of a stand-in's meta that holds its ordinal. No sender can know the seed.
 std::string stand_in_field(const storage::Storage& old) {
   return "erased " + std::to_string(old.state.seed);
+}
+
+constexpr std::string_view above_any_payload = "\xff";
+
+/// The payload of the last event with content that ran before a step, under its key and version.
+std::string payload_before(storage::Storage& old, JournalEntry step) {
+  constexpr int most_steps_back = 64;
+  for (int back = 0; back < most_steps_back; ++back) {
+    const std::optional<JournalEntry> before = old.journal.find(step.previous);
+    if (!before || before->version != step.version) return "";
+    if (old.log.has_content(before->ordinal)) return old.log.at(before->ordinal).payload;
+    step = *before;
+  }
+  return std::string(above_any_payload);
+}
+
+/// In a window, payloads order the events that have one version and no ids. This one puts a
+/// stand-in where it ran among them, or last if it never did.
+std::string payload_in_turn(storage::Storage& old, const std::vector<JournalEntry>& steps) {
+  const auto ran = std::ranges::find_if(steps, [](const JournalEntry& step) {
+    return step.verdict == Verdict::applied && step.deferred_at;
+  });
+  if (ran == steps.end()) return std::string(above_any_payload) += above_any_payload;
+  std::string payload = payload_before(old, *ran) + '\1';
+  append_big_endian(payload, static_cast<std::uint64_t>(ran->step), 8);
+  return payload;
 }
 
 /// Only its handler could say what it waited for. So it moves no key until the last move before its
@@ -66,7 +93,7 @@ bool parks_as_conflict(Engine& engine, const Event& event, Ordinal ordinal) {
 }  // namespace
 
 Ordinal stands_in_for(const storage::Storage& old, const Event& event) {
-  if (!event.payload.empty() || event.meta.size() != 1) return 0;
+  if (event.meta.size() != 1) return 0;
   const auto& [name, value] = *event.meta.begin();
   Ordinal ordinal = 0;
   if (name == stand_in_field(old))
@@ -116,10 +143,12 @@ void run_stand_in(const Past& past, const Rule& rule, Transaction& tx) {
 }
 
 void admit_stand_in(Engine& engine, storage::Storage& old, const storage::LogEntry& erased) {
-  const Event event{
-      erased.type, "", erased.id, {{stand_in_field(old), std::to_string(erased.ordinal)}}};
+  const std::vector<JournalEntry> steps = old.journal.of_event(erased.ordinal);
+  const Event event{erased.type,
+                    payload_in_turn(old, steps),
+                    erased.id,
+                    {{stand_in_field(old), std::to_string(erased.ordinal)}}};
   const Ordinal ordinal = append(engine, event, erased.fingerprint).ordinal;
-  const std::vector<JournalEntry> steps = old.journal.of_event(ordinal);
   const auto has_successor = [&](const JournalEntry& step) {
     const BoundRule* rule = successor_of(engine, old, step.rule);
     return rule != nullptr && old_steps(old, ordinal, *rule).back().verdict;

@@ -57,9 +57,11 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
         "CREATE TABLE old (thing, number); INSERT INTO old VALUES ('a', 2)"};
     options.durability = Durability::normal;
     options.keep.events = 1000h;
+
     const auto run = [](Transaction& tx, const Note& note) {
       if (note.text == "bad") throw std::runtime_error("bad");
       if (note.text == "open") tx.advance(key("order", note.thing));
+      if (note.text == "wipe") tx.erase(key("order", note.thing));
       tx.exec("INSERT INTO runs VALUES (NULL, ?, ?)", tx.ordinal(), tx.now());
     };
     const auto seeded = [](const Row& row) {
@@ -74,7 +76,8 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
     on("ahead").key(under("ahead")).latest(far).max_future(10s).apply(run);
     on("part").key(under("part")).sequence(&Note::number, 1).timeout(20s).retry({3s}).apply(run);
     on("window").key(under("window")).highest(&Note::number).window(5s).retry({}).apply(run);
-    const OnRestart on_restart = GetParam() % 2 == 0 ? OnRestart::park : OnRestart::follow;
+    const OnRestart on_restart =
+        GetParam() % 2 == 0 || GetParam() % 5 == 0 ? OnRestart::park : OnRestart::follow;
     const auto through = [](const Note& note) { return note.number + note.number % 3; };
     on("count").key(under("count")).sequence(&Note::number, 1).on_restart(on_restart).apply(run);
     if (GetParam() % 3 == 0)
@@ -100,7 +103,16 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
             return tx.wait_for(key("edit", note.thing), base);
           run(tx, note);
         });
-    on("wrapped").key(under("wrapped")).sequence(&Note::number, 1).wrap(8).timeout(20s).apply(run);
+    if (GetParam() % 10 == 5) {
+      rules.identify_by_content();  // Which a counter that wraps cannot have.
+    } else {
+      on("wrapped")
+          .key(under("wrapped"))
+          .sequence(&Note::number, 1)
+          .wrap(8)
+          .timeout(20s)
+          .apply(run);
+    }
     on("any").key(under("any")).sequence(&Note::number, any_first).max_gap(3).apply(run);
     on("shy")
         .key(under("shy"))
@@ -142,20 +154,21 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
   }
 
   void arrive(Batch& batch) {
-    constexpr std::array texts{"bad", "open", "", "", "", "", "", ""};
+    constexpr std::array texts{"bad", "bad", "open", "open", "wipe", "", "", "",
+                               "",    "",    "",     "",     "",     "", "", ""};
     const std::string type = one_of(mix_.types);
     const std::string text = type == "ship" || type == "leave" ? "" : texts.at(below(texts.size()));
     const std::string payload = thing() + " " + std::to_string(1 + below(7)) + " " + text;
     if (type == "count") return count(batch);
     if (below(30) == 0) batch.reject(payload, "unreadable");
     const std::string id = std::to_string(below(12) == 0 ? below(++ids_) : ++ids_);
-    batch.ingest(
-        {type, payload, GetParam() % 5 == 0 && type != "window" && type != "late" ? "" : id});
+    const Event event{type, payload, GetParam() % 5 == 0 ? "" : id};
+    below(10) == 0 ? batch.backfill(event) : batch.ingest(event);
   }
 
   void act(Batch& batch) {
     const Selection which{below(4) == 0 ? std::nullopt : std::optional<Ordinal>(1 + below(ids_))};
-    const int action = below(9);
+    const int action = below(13);
     if (action == 0) batch.retry(which);
     if (action == 1) batch.discard(which);
     if (action == 2) batch.skip(key("part", thing()));
@@ -165,11 +178,16 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
     if (action == 6 && below(2) == 0) batch.erase(some_key());
     if (action == 7) batch.retry({.reason = Reason::conflict});
     if (action == 8) batch.erase_event(1 + below(ids_));
+    if (action == 9) batch.reset(some_key(), 1 + below(ids_));
+    if (action == 10) batch.advance(key(below(2) == 0 ? "part" : "field", thing()), 1 + below(7));
+    if (action == 11) batch.retry({.reason = Reason::after});
+    if (action == 12 && below(2) == 0) batch.erase_prefix(key(one_of(mix_.prefixes)));
   }
 
   void live(int turns) {
     // An action may find nothing to act on, and then its write fails and leaves no trace.
     const auto action = [&](Batch& batch) { act(batch); };
+    const auto among_events = [&](Batch& batch) { arrive(batch), act(batch), arrive(batch); };
     while (turns-- > 0) {
       clock.pass(below(3) == 0 ? 0s : below(6) * 1s);
       if (GetParam() % 7 == 0 && below(12) == 0) clock.pass(below(2) == 0 ? -40s : 40s);
@@ -178,8 +196,10 @@ class History : public App, public testing::WithParamInterface<std::size_t> {
         write([&](Batch& batch) {
           for (int left = below(3); left >= 0; --left) arrive(batch);
         });
-      } else if (turn < 15) {
+      } else if (turn < 14) {
         (void)store().write(action);
+      } else if (turn == 14) {
+        (void)store().write(among_events);
       } else if (turn == 15) {
         (void)Store::open(file, {}, options).value().write(action);
       } else if (turn == 16) {
