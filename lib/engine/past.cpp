@@ -35,24 +35,28 @@ std::optional<decide::Contest> erased_tie(const Past& past, const Rule& rule, Or
                                           Ordinal later) {
   storage::Storage& old = past.old;
   if (old.log.has_content(earlier) && old.log.has_content(later)) return std::nullopt;
-  for (const JournalEntry& step : old_steps(old, later, rule)) {
-    // It differed, and ended as a repeat only if the other was erased before its retry.
-    if (next_retried_for(past, step) == Reason::conflict) break;
-    if (step.verdict == Verdict::stale && step.beaten_by == earlier &&
-        (step.reason == Reason::repeat || step.reason == Reason::tie))
+  const std::vector<JournalEntry> steps = old_steps(old, later, rule);
+  const decide::Contest won{true, Reason::tie};
+  const decide::Contest lost{false, Reason::tie};
+  // Its steps tell only of its last try. Before that, a handler that ran shows that it had won.
+  const Reason retried_for = steps.empty() ? Reason::retry : next_retried_for(past, steps.back());
+  if (retried_for != Reason::none) return retried_for == Reason::older ? lost : won;
+
+  const std::vector<JournalEntry> rivals = old.journal.of_event(earlier);
+  for (const JournalEntry& step : steps) {
+    if (step.beaten_by == earlier && (step.reason == Reason::repeat || step.reason == Reason::tie))
       return decide::Contest{false, step.reason};
-    if (step.verdict != Verdict::applied ||
-        (step.reason != Reason::none && step.reason != Reason::tie))
-      continue;
-    // A reset or an expiry has taken away the link to the step before.
-    if (!step.effect && !step.deferred_at && !step.key.empty())
-      return decide::Contest{true, step.reason};
-    const std::optional<JournalEntry> before = old.journal.find(step.previous);
-    if (before && before->ordinal == earlier && before->version == step.version)
-      return decide::Contest{step.effect != Effect::history, step.reason};
+    const auto rival = std::ranges::find_if(rivals, [&](const JournalEntry& each) {
+      return !step.key.empty() && each.key == step.key && each.version == step.version;
+    });
+    if (rival == rivals.end()) continue;
+    // A reset or an expiry takes away the link to the step before.
+    const bool took_over = step.effect ? step.previous == rival->step : !step.deferred_at;
+    const bool was_alike =
+        took_over && step.verdict == Verdict::applied && step.reason == Reason::none;
+    return decide::Contest{step.effect != Effect::history, was_alike ? Reason::none : Reason::tie};
   }
-  // An `advance` that loses leaves no step, and a stand-in repeats only those that won.
-  return decide::Contest{!old.log.has_content(later), Reason::tie};
+  return steps.back().verdict == Verdict::applied ? lost : won;  // A lost `advance` has no step.
 }
 
 }  // namespace inorder::engine

@@ -4,6 +4,7 @@
 #include <cassert>
 
 #include "engine/action.hpp"
+#include "engine/facts.hpp"
 #include "engine/restart.hpp"
 #include "engine/timeline.hpp"
 #include "engine/wake.hpp"
@@ -68,7 +69,9 @@ class Reset {
 
   /// Makes stale verdicts pending again, and returns how many.
   std::int64_t reopen_stale() {
-    const std::optional<storage::LogEntry> holder = storage_.log.find(watermark_.holder);
+    Rival rival;
+    const std::optional<decide::Contender> holder =
+        rival.load(engine_, watermark_.holder, watermark_.rule);
     std::int64_t count = 0;
     storage_.journal.each_mentioning(KeyRange::only(key_), [&](const JournalEntry& step) {
       if (was_beaten(step) && picks(step.ordinal, step.rule, step.version) && reopen(step, holder))
@@ -131,10 +134,11 @@ class Reset {
   }
 
   /// A copy of the holder stays stale, or it would only take the holder's place.
-  bool reopen(const JournalEntry& step, const std::optional<storage::LogEntry>& holder) {
+  bool reopen(const JournalEntry& step, const std::optional<decide::Contender>& holder) {
     const storage::LogEntry entry = storage_.log.at(step.ordinal);
-    const bool is_copy = holder && !holder->erased && entry.type == holder->type &&
-                         engine_.rules.have_same_content(entry, *holder);
+    const bool is_copy =
+        holder && entry.type == holder->event->type &&
+        holder->is_like({.event = &entry, .ordinal = step.ordinal, .rule = step.rule});
     if (entry.erased || is_copy) return false;
 
     Pending pending;

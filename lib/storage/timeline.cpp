@@ -66,9 +66,10 @@ std::vector<Retry> Timeline::retries(std::int64_t above) {
   using Kind = TimelineEntry::Kind;
   std::vector<Retry> found;
   db::Rows rows = db_.query(
-      "SELECT ordinal, rule, number, reason FROM inorder_timeline"
-      " WHERE number > ? AND reason IN (?, ?, ?) AND kind IN (?, ?)",
-      above, Reason::error, Reason::retry, Reason::conflict, Kind::woken, Kind::deadline);
+      "SELECT ordinal, rule, number, coalesce(reason, ?2) FROM inorder_timeline"
+      " WHERE number > ?1 AND coalesce(reason, ?2) IN (?2, ?3, ?4, ?5) AND kind IN (?6, ?7)",
+      above, Reason::older, Reason::error, Reason::retry, Reason::conflict, Kind::woken,
+      Kind::deadline);
   while (rows.next())
     found.push_back({rows.integer(0), rows.integer(1), rows.integer(2), read_reason(rows, 3)});
   std::ranges::sort(found);

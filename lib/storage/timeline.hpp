@@ -44,13 +44,13 @@ struct TimelineEntry {
   bool approximate = false;    ///< From format 1: `after` may be too low, and `at` tells the rest.
 };
 
-/// An entry at which an event was due again after a conflict, or after its handler had failed or
-/// asked to run later.
+/// An entry at which an event was decided again: after a conflict, after a reset had reopened it,
+/// or after its handler had failed or asked to run later.
 struct Retry {
   Ordinal ordinal = 0;
   RuleId rule = whole_event;
   std::int64_t entry = 0;
-  Reason reason = Reason::none;
+  Reason reason = Reason::none;  ///< `older` if it was stale, whatever for.
 
   friend auto operator<=>(const Retry&, const Retry&) = default;
 };

@@ -139,6 +139,32 @@ TEST_F(Rebuild, ReleasesErasedEventsOfOneVersionInTheOrderThatTheyRan) {
                 ElementsAre("2", "1"));
 }
 
+TEST_F(Rebuild, LetsWinWhatWonATieWithAnEventSinceErased) {
+  const auto run = [](Transaction& tx, const Note& note) {
+    if (note.text == "zzz") throw std::runtime_error("not yet");
+    note_run(tx, note);
+  };
+  on("top").key(under("top")).highest(&Note::number).apply(run);
+  on("field").apply([=](Transaction& tx, const Note& note) {
+    if (tx.advance(key("field", note.thing), note.number)) run(tx, note);
+  });
+  for (const char* payload : {"a 1 y", "a 1 zzz"}) send("top", payload);
+  for (const char* payload : {"a 1 y", "a 1 z"}) send("field", payload);
+  write([](Batch& batch) { batch.erase_event(1), batch.erase_event(3); });
+  rebuild().value();
+  EXPECT_THAT(rows(fresh, "SELECT ordinal, reason FROM inorder_pending"), ElementsAre("2|retry"));
+  EXPECT_THAT(rows(fresh, "SELECT payload FROM ran"), ElementsAre("a 1 z"));
+}
+
+TEST_F(Rebuild, ReopensNoCopyOfAHolderThatWasErasedAfterTheReset) {
+  for (int copy = 0; copy < 2; ++copy) send("n", "a");
+  write([](Batch& batch) { batch.reset("k:a"); });
+  write([](Batch& batch) { batch.erase_event(1); });
+  rebuild().value();
+  for (const std::filesystem::path& each : {file, fresh})
+    EXPECT_THAT(rows(each, "SELECT ordinal FROM inorder_applied"), ElementsAre("1"));
+}
+
 TEST_F(Rebuild, SeesNoRestartInErasedEventsThatReusedOnlyTheFirstIds) {
   on("count")
       .key(under("count"))
