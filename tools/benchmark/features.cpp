@@ -106,12 +106,14 @@ Cost through_serve([[maybe_unused]] const Trial& trial) {
   Cost cost;
 #ifdef WITH_SERVE
   if (!trial.load.header.empty()) return cost;
-  test::Service service(test::read_file(trial.rules) + test::github_source +
-                        "max_body = 16777216\n");
+  test::Service service(
+      test::read_file(trial.rules) +
+      "[[source]]\nhttp = '127.0.0.1:0/in'\nsignature = 'none'\nmax_body = 16777216\n");
   cost.time([&] { service.start(); });
   test::Sender sender(service.port());
   feed(trial.load, trial.size, cost, [&](const std::string& lines) {
-    const test::Answer answer = sender.ask(test::signed_request(service.secret, lines));
+    const test::Answer answer = sender.ask(fmt::format(
+        "POST /in HTTP/1.1\r\nHost: bench\r\nContent-Length: {}\r\n\r\n{}", lines.size(), lines));
     test::require(answer.status == 200, answer.text);
   });
   cost.time([&] { service.stop(); });
