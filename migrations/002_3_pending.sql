@@ -5,7 +5,7 @@ CREATE TABLE inorder_pending_rows (
   verdict INTEGER NOT NULL,
   reason INTEGER NOT NULL,
   key TEXT,
-  version,
+  version,             -- of a conflict of ids, its number in a sequence; the views leave that out
   place BLOB,          -- sorts the events of a sequence or a window
   first INTEGER,       -- in a sequence, its first number; else NULL
   waits_for TEXT,
@@ -110,7 +110,7 @@ CREATE VIEW inorder_pending AS
                   'waits for ' || iif(flags & 2048, 'a snapshot of ', '') || waits_for
                     || coalesce(' to reach ' || until_version, ''),
                   'beaten by event ' || beaten_by) AS detail,
-         version,
+         iif(p.rule = 0, NULL, version) AS version,
          beaten_by,
          waits_for,                                   -- the key that it needs next
          deferred_at AS since,                        -- when it was first put off
@@ -128,7 +128,7 @@ CREATE VIEW inorder_verdicts AS
          key,
          coalesce((SELECT text FROM inorder_details WHERE number = s.detail),
                   'beaten by event ' || beaten_by) AS detail,
-         version,
+         iif(s.rule = 0, NULL, version) AS version,
          beaten_by,
          deferred_at,  -- when it was first put off, if it was
          settled_at    -- NULL while it is pending

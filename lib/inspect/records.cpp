@@ -13,8 +13,11 @@ Record common(storage::Storage& storage, const Stored& stored) {
   record.beaten_by = stored.beaten_by;
   record.detail = stored.detail;
   record.ordinal = stored.ordinal;
-  record.version = stored.version;
-  record.range_from = stored.range_from;
+  // A conflict of ids keeps its numbers only for a rebuild: no rule has given it a version.
+  if (stored.rule != whole_event || !stored.key.empty()) {
+    record.version = stored.version;
+    record.range_from = stored.range_from;
+  }
   record.version_is_time = stored.lateness.has_value();
   record.deferred_at = stored.deferred_at;
   record.attempts = stored.attempts;

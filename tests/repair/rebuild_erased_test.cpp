@@ -174,6 +174,8 @@ TEST_F(Rebuild, SeesNoRestartInErasedEventsThatReusedOnlyTheFirstIds) {
   for (const std::string number : {"1", "2", "3"}) send("count", "a " + number, number);
   send("count", "a 10", "1");
   send("count", "a 11", "2");
+  EXPECT_THAT(sql("SELECT DISTINCT reason, version FROM inorder_pending"),
+              ElementsAre("conflict|NULL"));
   write([](Batch& batch) { batch.erase_event(4), batch.erase_event(5); });
   send("count", "a 4", "4");
   rebuild().value();
